@@ -1,0 +1,43 @@
+"""Electrode names and positions."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from bcirobust.arrays import FloatArray
+
+_STANDARD = re.compile(r"(N|FP|AF|F|FC|FT|C|T|CP|TP|P|PO|O|I)(Z|\d{1,2})")
+_NOT_EEG = re.compile(r"EOG|E[CK]G|EMG|^STI|^STATUS|^TRIG|^MARKER|^EVENT", re.IGNORECASE)
+
+
+def standard_name(name: str) -> str:
+    """The 10-10 spelling of `C3..`, `CZ` or `EEG Fp1-Ref`. Any other name stays as it is."""
+    bare = re.sub(r"^EEG[ :_-]+|-REF$", "", name.upper().strip(". "))
+    return bare.replace("Z", "z").replace("FP", "Fp") if _STANDARD.fullmatch(bare) else name
+
+
+def is_eeg(name: str) -> bool:
+    """Many formats type every channel as EEG, so the name has to tell."""
+    return not _NOT_EEG.search(name)
+
+
+def mirror_order(names: Sequence[str]) -> list[int] | None:
+    """For each electrode, the index of the one opposite; None unless the montage is symmetric."""
+    opposite = []
+    for name in names:
+        if not (match := _STANDARD.fullmatch(name.upper())):
+            return None
+        number = match[2]
+        if number != "Z":
+            name = name.removesuffix(number) + str(int(number) + (1 if int(number) % 2 else -1))
+        opposite.append(name)
+    symmetric = set(opposite) == set(names) and opposite != list(names)
+    return [names.index(name) for name in opposite] if symmetric else None
+
+
+@cache
+def positions() -> dict[str, FloatArray]:
+    """Where each standard electrode lies on a spherical head, in metres."""
+    import mne
+
+    return dict(mne.channels.make_standard_montage("spherical_1005").get_positions()["ch_pos"])

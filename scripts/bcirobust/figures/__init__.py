@@ -1,0 +1,1 @@
+"""Figures. They read tables and saved arrays, and never fit or evaluate."""

@@ -1,0 +1,1 @@
+"""Motor imagery: how well a network does on a new person, and why."""

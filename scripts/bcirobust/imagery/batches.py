@@ -1,0 +1,78 @@
+"""Endless augmented batches, drawn on the device that holds the trials."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bcirobust.channels import mirror_order
+from bcirobust.imagery.trials import ImageryTrials
+
+Batch = tuple[Tensor, Tensor]
+
+N_SEGMENTS = 8
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    recombine: float = 0.0
+    """The share of trials rebuilt from segments of the same person's trials of that class."""
+    mirror: bool = False
+    """Swap the hemispheres, and the left and right classes with them, in half of the trials."""
+    flip: bool = False
+    """Invert half of the trials: a rhythm's power does not depend on its sign."""
+
+
+class Batches:
+    def __init__(
+        self, trials: ImageryTrials, size: int, augmentation: Augmentation, device: torch.device
+    ) -> None:
+        self.signals = torch.as_tensor(trials.signals, device=device)
+        self.labels = torch.as_tensor(trials.labels, device=device)
+        self.size = min(size, len(trials))
+        self.per_epoch = len(trials) // self.size
+        self._augmentation = augmentation
+        self._mirror = mirror(trials) if augmentation.mirror else None
+        _, people = np.unique(trials.subjects, return_inverse=True)
+        self._groups = people * len(trials.classes) + trials.labels
+        self._by_group = np.argsort(self._groups, kind="stable")
+        self._counts = np.bincount(self._groups)
+
+    def stream(self, seed: int) -> Iterator[Batch]:
+        rng = np.random.default_rng(seed)
+        while True:
+            order = rng.permutation(len(self.labels))[: self.per_epoch * self.size]
+            for chosen in order.reshape(self.per_epoch, self.size):
+                yield self._augmented(chosen, rng)
+
+    def _augmented(self, chosen: np.ndarray, rng: np.random.Generator) -> Batch:
+        signals, labels = self.signals[chosen], self.labels[chosen]
+        # The batch is shuffled, so its first rows are a random share of it.
+        if n_rebuilt := round(self._augmentation.recombine * self.size):
+            groups = self._groups[chosen[:n_rebuilt]]
+            firsts = (self._counts.cumsum() - self._counts)[groups]
+            edges = np.linspace(0, signals.shape[2], N_SEGMENTS + 1).astype(int)
+            for start, end in pairwise(edges):
+                donors = self._by_group[firsts + rng.integers(self._counts[groups])]
+                signals[:n_rebuilt, :, start:end] = self.signals[donors, :, start:end]
+        if self._mirror:
+            channels, classes = self._mirror
+            signals[::2] = signals[::2, channels]
+            labels[::2] = labels.new_tensor(classes)[labels[::2]]
+        if self._augmentation.flip:
+            signals *= signals.new_tensor(rng.choice([-1, 1], (self.size, 1, 1)))
+        return signals, labels
+
+
+def mirror(trials: ImageryTrials) -> tuple[list[int], list[int]] | None:
+    """The orders of channels and classes in a mirror, where the names give both."""
+    swap = {"left": "right", "right": "left"}
+    names = [tuple(name.lower().replace("_", " ").split()) for name in trials.classes]
+    mirrored = [tuple(swap.get(word, word) for word in name) for name in names]
+    channels = mirror_order(trials.channels)
+    if channels is None or mirrored == names or set(mirrored) != set(names):
+        return None
+    return channels, [names.index(name) for name in mirrored]

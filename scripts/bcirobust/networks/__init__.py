@@ -1,0 +1,1 @@
+"""braindecode's networks, with faster forward passes of the same functions."""

@@ -1,0 +1,96 @@
+"""Config names of victims, attacks and decoders, and where each is implemented."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An implementation as `module:name`, and the settings that it takes as keyword arguments."""
+
+    target: str
+    settings: tuple[str, ...] = ()
+
+    @property
+    def module(self) -> str:
+        return self.target.partition(":")[0]
+
+    def load(self) -> Any:
+        return resolve_name(self.target)
+
+
+def _victim(target: str, *settings: str) -> Entry:
+    return Entry(f"bcirobust.speller.victims.{target}", settings)
+
+
+def _attack(target: str, *settings: str) -> Entry:
+    return Entry(f"bcirobust.speller.attacks.{target}", settings)
+
+
+def _optimised_attacks(*settings: str) -> dict[str, Entry]:
+    return {
+        "margin": _attack("margin:craft", *settings),
+        "jitter": _attack("margin:craft", "delays_ms", *settings),
+        "evasive": _attack("evasive:craft", "false_alarms", *settings),
+    }
+
+
+VICTIMS = {
+    "p300": {
+        "xdawn_riemann": _victim("riemann:XdawnRiemann", "xdawn_filters"),
+        "ridge_riemann": _victim("riemann:RidgeRiemann", "xdawn_filters", "defence_cost"),
+        "lda": _victim("lda:Lda"),
+        "ridge_lda": _victim("lda:RidgeLda", "defence_cost"),
+        "eegnet": _victim("eegnet:EegNet", "seed"),
+        "robust_eegnet": _victim("eegnet:RobustEegNet", "seed", "defence_cost"),
+    },
+    "ssvep": {
+        "cca": _victim("cca:Cca", "harmonics"),
+        "ridge_cca": _victim("cca:RidgeCca", "harmonics", "defence_cost"),
+        "fbcca": _victim("cca:FilterBankCca", "harmonics"),
+        "etrca": _victim("trca:EnsembleTrca"),
+    },
+}
+
+# Each defence, and the undefended victims that the report compares it with.
+DEFENCES = {
+    "ridge_riemann": ("xdawn_riemann",),
+    "ridge_lda": ("xdawn_riemann", "lda"),
+    "robust_eegnet": ("eegnet",),
+    "ridge_cca": ("cca",),
+}
+
+ATTACKS = {
+    "p300": {
+        "paper": _attack("paper_p300:craft"),
+        **_optimised_attacks("steps", "seed", "template_seconds"),
+    },
+    "ssvep": {
+        "paper": _attack("paper_ssvep:craft", "harmonics"),
+        **_optimised_attacks("steps", "seed"),
+        "sinusoid": _attack("sinusoid:craft"),
+    },
+}
+
+SPELLERS = {
+    "p300": Entry("bcirobust.speller.p300:P300Speller"),
+    "ssvep": Entry("bcirobust.speller.ssvep:SsvepSpeller"),
+}
+
+# Networks with a fast forward pass; a model that is in neither table names a braindecode class.
+NETWORKS = {
+    "eegnet": Entry("bcirobust.networks.eegnet:ARCHITECTURE"),
+    "shallow": Entry("bcirobust.networks.shallow:ARCHITECTURE"),
+    "deep4": Entry("bcirobust.networks.deep4:ARCHITECTURE"),
+}
+
+BASELINES = {
+    "tangent": Entry("bcirobust.imagery.baselines:tangent_space"),
+    "fbcsp": Entry("bcirobust.imagery.baselines:filter_bank_csp"),
+}
+
+
+def victim_entry(paradigm: str, name: str) -> Entry:
+    """A built-in victim, or the user's own class by its import path."""
+    return VICTIMS[paradigm].get(name) or Entry(name)

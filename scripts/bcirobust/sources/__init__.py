@@ -1,0 +1,1 @@
+"""Readers of recordings. Each ends in a list of `Run`."""

@@ -1,0 +1,1 @@
+"""Seeded, plausible EEG for all three paradigms."""

@@ -1,0 +1,1 @@
+"""P300 and SSVEP spellers under attack (Zhang et al. 2020)."""

@@ -1,0 +1,1 @@
+"""Ways to craft templates from training trials."""

@@ -1,0 +1,188 @@
+"""The P300 speller: flash logits, votes, and templates placed in the continuous trial."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bcirobust.arrays import FloatArray, IntArray
+from bcirobust.speller import placement
+from bcirobust.speller.scores import area_under_curve, p300_seconds, signal_to_perturbation
+from bcirobust.speller.speller import Outcome, Speller
+from bcirobust.speller.trials import P300Trials
+from bcirobust.speller.victim import Victim
+
+SAMPLED_TRIALS, SAMPLED_ROUNDS = 16, 4
+
+
+class P300Speller(Speller[P300Trials]):
+    trials_type = P300Trials
+
+    @cached_property
+    def encoded(self) -> Tensor:
+        """(trials, flashes, ...): every epoch through the victim's linear part."""
+        epochs = map(self.trials.epochs, range(len(self.trials)))
+        return torch.stack([self.victim.encode(self.tensor(batch)) for batch in epochs])
+
+    @cached_property
+    def _cumulative_power(self) -> FloatArray:
+        power = np.einsum("nct,nct->nt", self.trials.signals, self.trials.signals)
+        return np.pad(power.cumsum(axis=1, dtype=float), ((0, 0), (1, 0)))
+
+    @property
+    def signal_energy(self) -> float:
+        return float(self._cumulative_power[:, -1].mean())
+
+    @cached_property
+    def _everyone(self) -> IntArray:
+        return np.tile(np.arange(len(self.trials.characters)), (len(self.trials), 1))
+
+    @cached_property
+    def _pair_counts(self) -> FloatArray:
+        """How many ordered pairs of templates, in the mean trial, start so many samples apart."""
+        onsets = placement.attacked_onsets(self.trials, self._everyone)
+        lags = np.concatenate([(onsets[..., k:] - onsets[..., :-k]).ravel() for k in range(1, onsets.shape[2])])
+        counts = 2 * np.bincount(lags) / self._everyone.size
+        counts[0] += onsets.shape[2]
+        return counts
+
+    def energy(self, templates: Tensor) -> Tensor:
+        length = templates.shape[-1]
+        power = torch.view_as_real(torch.fft.rfft(templates, 2 * length)).square().sum((1, 3))
+        counts = self.tensor(self._pair_counts[:length])
+        return torch.fft.irfft(power)[:, : len(counts)] @ counts
+
+    def blank(self, seconds: float | None = None) -> Tensor:
+        length = self.samples(1000 * seconds) if seconds else self.trials.epoch_samples
+        return torch.zeros(1, len(self.trials.channels), length, device=self.device)
+
+    def _logits(self, template: Tensor, trial: IntArray, flash: IntArray, lines: IntArray, delay: int) -> Tensor:
+        """Logits of epochs (epochs, variants) under attacks on `lines` (epochs, variants, 2).
+
+        Variants that put the same templates into an epoch share one evaluation.
+        """
+        offsets, codes = placement.overlaps(self.trials, trial, flash, template.shape[1], delay)
+        n_codes = self.trials.n_codes
+        near = np.zeros((len(flash), n_codes + 1), bool)
+        np.put_along_axis(near, codes, True, axis=1)
+        epoch = np.arange(len(flash))[:, None]
+        lines = np.where(near[epoch[..., None], lines], lines, n_codes)
+        shape = (len(flash), n_codes + 1, n_codes + 1)
+        keys = np.ravel_multi_index((epoch, lines[..., 0], lines[..., 1]), shape)
+        versions, which = np.unique(keys, return_inverse=True)
+        epoch, row, column = np.unravel_index(versions, shape)
+        placed = (codes[epoch] == row[:, None]) | (codes[epoch] == column[:, None])
+        starts, counts = placement.mixture(offsets[epoch], placed)
+        # One more shift, of zeros, keeps the victim from meeting an empty batch.
+        starts, counts = np.r_[starts, self.trials.epoch_samples], np.pad(counts, ((0, 0), (0, 1)))
+        shifts = self.victim.encode(placement.shifted(template, starts, self.trials.epoch_samples))
+        clean = self.encoded.flatten(0, 1).reshape(self.trials.onsets.size, -1)
+        rows = torch.as_tensor(trial * self.trials.onsets.shape[1] + flash, device=self.device)[epoch]
+        logits = []
+        for batch, weights in zip(rows.split(self.batch_size), self.tensor(counts).split(self.batch_size), strict=True):
+            mixed = clean.index_select(0, batch).addmm_(weights, shifts.reshape(len(shifts), -1))
+            logits.append(self.victim.decide(mixed.view(-1, *shifts.shape[1:])))
+        return torch.cat(logits)[which.reshape(keys.shape)]
+
+    @torch.no_grad()
+    def flash_logits(self, template: Tensor, attackers: IntArray, delay: int = 0) -> Tensor:
+        """(trials, variants, flashes), for attacker characters (trials, variants)."""
+        flash = np.arange(self.trials.onsets.shape[1])
+        return torch.stack(
+            [
+                self._logits(template, np.full_like(flash, trial), flash, np.tile(lines, (len(flash), 1, 1)), delay).T
+                for trial, lines in enumerate(self.trials.character_codes[attackers])
+            ]
+        )
+
+    def votes(self, logits: Tensor, codes: IntArray) -> Tensor:
+        """Character scores (..., characters): the mean target probability of its row plus its column.
+
+        `logits` and `codes` are (..., flashes), in whole rounds.
+        """
+        lines = torch.as_tensor(codes, device=self.device).expand_as(logits)
+        sums = logits.new_zeros(*logits.shape[:-1], self.trials.n_codes).scatter_add(-1, lines, logits.sigmoid())
+        return sums[..., self.trials.character_codes].sum(-1) * self.trials.n_codes / logits.shape[-1]
+
+    def _outcomes(self, logits: Tensor, template: Tensor | None = None, onsets: IntArray | None = None) -> list[Outcome]:
+        trials, outcomes = self.trials, []
+        for repeats in trials.repeats:
+            n_flashes = repeats * trials.n_codes
+            seen, is_target = logits[..., :n_flashes], trials.is_target[:, :n_flashes]
+            # In float64, a vote of tiny probabilities survives its sum with a large one.
+            typed = self.votes(seen.double(), trials.codes[:, None, :n_flashes]).argmax(-1)
+            aucs = [area_under_curve(variant, is_target) for variant in seen.transpose(0, 1).cpu().numpy()]
+            seconds = p300_seconds(n_flashes, trials.interval, trials.epoch_samples) / trials.rate
+            trial_spr = period_spr = None
+            if template is not None and onsets is not None:
+                ends = trials.onsets[:, n_flashes - 1, None] + trials.epoch_samples
+                added = placement.placed_energy(template.cpu().numpy(), onsets, ends)
+                whole = np.take_along_axis(self._cumulative_power, ends, axis=1)
+                under = placement.energy_under(self._cumulative_power, onsets, template.shape[1], ends)
+                trial_spr, period_spr = (signal_to_perturbation(e, added) for e in (whole, under))
+            outcomes.append(Outcome(typed.cpu().numpy(), seconds, repeats, trial_spr, period_spr, np.array(aucs)))
+        return outcomes
+
+    @torch.no_grad()
+    def clean(self) -> list[Outcome]:
+        return self._outcomes(torch.stack([self.victim.decide(e) for e in self.encoded])[:, None])
+
+    def attacked(self, templates: Tensor, delay: int = 0, attackers: IntArray | None = None) -> list[Outcome]:
+        attackers = self._everyone if attackers is None else attackers
+        logits = self.flash_logits(templates[0], attackers, delay)
+        return self._outcomes(logits, templates[0], placement.attacked_onsets(self.trials, attackers) + delay)
+
+    def baselines(self, crafting: Speller[P300Trials], spr_db: float, n_runs: int, rng: np.random.Generator) -> Iterator[tuple[str, list[Outcome]]]:
+        """Noise through the paper's filter, cut and scaling, placed for one random character a trial."""
+        trials, runs = self.trials, []
+        for _ in range(n_runs):
+            noise = rng.normal(size=(len(trials.channels), trials.epoch_samples))
+            template = crafting.scaled(self.tensor(paper_shape(noise, crafting.trials)), spr_db)
+            attackers = rng.integers(len(trials.characters), size=(len(trials), 1))
+            runs.append(self.attacked(template, attackers=attackers))
+        yield "gaussian", [Outcome.join(same_repeats) for same_repeats in zip(*runs, strict=True)]
+
+    def sample(self, templates: Tensor, rng: np.random.Generator, delay: int = 0) -> tuple[Tensor, Tensor]:
+        trials, n_codes = self.trials, self.trials.n_codes
+        trial = rng.integers(len(trials), size=SAMPLED_TRIALS)
+        attackers = rng.integers(len(trials.characters), size=SAMPLED_TRIALS)
+        rounds = rng.integers(trials.onsets.shape[1] // n_codes, size=(SAMPLED_TRIALS, SAMPLED_ROUNDS, 1))
+        flash = (rounds * n_codes + np.arange(n_codes)).reshape(SAMPLED_TRIALS, -1)
+        lines = trials.character_codes[attackers].repeat(flash.shape[1], axis=0)[:, None]
+        logits = self._logits(templates[0], trial.repeat(flash.shape[1]), flash.ravel(), lines, delay)
+        scores = self.votes(logits.view(flash.shape), trials.codes[trial[:, None], flash])
+        return scores, torch.as_tensor(attackers, device=self.device)
+
+    def perturbed(self, trial: int, templates: Tensor | None, attacker: int) -> Tensor:
+        """The continuous trial (channels, samples), attacked if there are templates."""
+        signal = self.tensor(self.trials.signals[trial])
+        if templates is None:
+            return signal
+        hit = np.isin(self.trials.codes[trial], self.trials.character_codes[attacker])
+        return signal + placement.place(templates[0], self.trials.onsets[trial, hit], signal.shape[1])
+
+    def watched(self, trial: int, templates: Tensor | None = None, attacker: int = 0) -> Tensor:
+        """One window for each round of flashes."""
+        starts = self.trials.onsets[trial, :: self.trials.n_codes]
+        signal, length = self.perturbed(trial, templates, attacker), round(self.trials.n_codes * self.trials.interval)
+        samples = np.minimum(starts[:, None] + np.arange(length), signal.shape[1] - 1)
+        return signal[:, samples].transpose(0, 1)
+
+
+def paper_shape(direction: FloatArray, trials: P300Trials) -> FloatArray:
+    """P-hat of equation 7, as (1, channels, samples): below 15 Hz, two flash intervals long, and of
+    unit norm in each channel."""
+    from bcirobust.filters import band_pass
+
+    band = (trials.band[0], min(15, trials.band[1]))
+    cut = band_pass(direction, band, trials.rate)[:, : round(2 * trials.interval)]
+    return (cut / np.linalg.norm(cut, axis=1, keepdims=True).clip(1e-30))[None]
+
+
+def flash_auc(victim: Victim, trials: P300Trials) -> float:
+    """How well a victim tells target flashes from the others, on clean trials."""
+    with torch.no_grad():
+        logits = [victim(torch.as_tensor(trials.epochs(trial))) for trial in range(len(trials))]
+    return area_under_curve(torch.stack(logits).numpy(), trials.is_target)

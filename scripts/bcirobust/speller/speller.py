@@ -1,0 +1,109 @@
+"""A victim facing trials: all that attacks, curves and transfer need of either paradigm."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Generic
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bcirobust.arrays import FloatArray, IntArray
+from bcirobust.speller.victim import Trials, Victim
+
+CPU = torch.device("cpu")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the speller typed. A variant is an attacker character, or a run of noise."""
+
+    typed: IntArray
+    """(trials, variants)."""
+    seconds: float
+    repeats: int | None = None
+    trial_spr_db: FloatArray | None = None
+    """(trials, variants), as is `period_spr_db`."""
+    period_spr_db: FloatArray | None = None
+    flash_auc: FloatArray | None = None
+    """(variants,)."""
+
+    @staticmethod
+    def join(runs: Sequence["Outcome"]) -> "Outcome":
+        """Several runs as the variants of one outcome."""
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(run, name) for run in runs], axis=-1)
+            for name, value in vars(runs[0]).items()
+            if isinstance(value, np.ndarray)
+        }
+        return replace(runs[0], **arrays)
+
+
+class Speller(ABC, Generic[Trials]):
+    """Templates are (templates, channels, samples), in the trials' scale.
+
+    P300 has one for all attacker characters, SSVEP one for each. A delay is in samples.
+    """
+
+    trials_type: ClassVar[type[Any]]
+
+    def __init__(self, victim: Victim, trials: Trials, device: torch.device = CPU) -> None:
+        self.victim, self.trials, self.device = victim.to(device), trials, device
+        # A processor is fastest on what fits its cache; a GPU on as much as it can get.
+        self.batch_size = 96 if device.type == "cpu" else 8192
+
+    def tensor(self, values: Any) -> Tensor:
+        return torch.as_tensor(values, dtype=torch.float32, device=self.device)
+
+    def samples(self, milliseconds: float) -> int:
+        return round(milliseconds * self.trials.rate / 1000)
+
+    def scaled(self, templates: Tensor, spr_db: float) -> Tensor:
+        """The templates at a budget, which is set against these trials' mean energy."""
+        budget = self.signal_energy * 10 ** (-spr_db / 10)
+        return templates * (budget / self.energy(templates).clamp_min(1e-30)).sqrt()[:, None, None]
+
+    def band_limited(self, templates: Tensor) -> Tensor:
+        """Without the Fourier components outside the victim's pass band (equation 12)."""
+        n_samples, (low, high) = templates.shape[-1], self.trials.band
+        hertz = torch.fft.rfftfreq(n_samples, 1 / self.trials.rate, device=templates.device)
+        # A band that starts below the first bin's half-way mark takes in the template's mean.
+        passed = ((hertz >= low) | (low < hertz[1] / 2)) & (hertz <= high)
+        return torch.fft.irfft(torch.fft.rfft(templates) * passed, n_samples)
+
+    @property
+    @abstractmethod
+    def signal_energy(self) -> float:
+        """Of the mean band-passed trial."""
+
+    @abstractmethod
+    def energy(self, templates: Tensor) -> Tensor:
+        """What each template adds to the mean trial."""
+
+    @abstractmethod
+    def blank(self, seconds: float | None = None) -> Tensor:
+        """Templates of zeros. `seconds` is their length, where the paradigm leaves it open."""
+
+    @abstractmethod
+    def clean(self) -> list[Outcome]:
+        """One outcome for each number of repeats, here and below."""
+
+    @abstractmethod
+    def attacked(self, templates: Tensor, delay: int = 0) -> list[Outcome]:
+        """Every trial under every attacker character."""
+
+    @abstractmethod
+    def baselines(
+        self, crafting: "Speller[Trials]", spr_db: float, n_runs: int, rng: np.random.Generator
+    ) -> Iterator[tuple[str, list[Outcome]]]:
+        """The paper's noise controls by name, at a budget set against the `crafting` trials."""
+
+    @abstractmethod
+    def sample(self, templates: Tensor, rng: np.random.Generator, delay: int = 0) -> tuple[Tensor, Tensor]:
+        """Differentiable character scores (n, characters) of a random batch of attacked trials,
+        and the attacker's character (n,) in each."""
+
+    @abstractmethod
+    def watched(self, trial: int, templates: Tensor | None = None, attacker: int = 0) -> Tensor:
+        """The band-passed windows (windows, channels, samples) of a trial that a detector judges."""

@@ -1,0 +1,125 @@
+"""The SSVEP speller: a template is added to the trial's window, ahead of the band-pass filter."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from bcirobust.filters import band_pass_matrix
+from bcirobust.speller.scores import signal_to_perturbation
+from bcirobust.speller.speller import Outcome, Speller
+from bcirobust.speller.trials import SsvepTrials
+
+SAMPLED_PAIRS = 320
+"""Of a window and an attacker character, in one step of crafting."""
+
+
+class SsvepSpeller(Speller[SsvepTrials]):
+    trials_type = SsvepTrials
+
+    @cached_property
+    def filter(self) -> Tensor:
+        trials = self.trials
+        return self.tensor(band_pass_matrix(trials.window_samples, trials.band, trials.rate))
+
+    @cached_property
+    def filtered(self) -> Tensor:
+        return self.tensor(self.trials.windows) @ self.filter
+
+    @cached_property
+    def encoded(self) -> Tensor:
+        return self.victim.encode(self.filtered)
+
+    @cached_property
+    def signal_energy(self) -> float:  # type: ignore[override]
+        return float(self.filtered.square().sum((1, 2)).mean())
+
+    def energy(self, templates: Tensor) -> Tensor:
+        return templates.square().sum((1, 2))
+
+    def blank(self, seconds: float | None = None) -> Tensor:
+        return self.filtered.new_zeros(len(self.trials.characters), *self.filtered.shape[1:])
+
+    def _encode(self, perturbations: Tensor, delay: int = 0) -> Tensor:
+        return self.victim.encode(_delayed(perturbations, delay) @ self.filter)
+
+    def _pairs(self, windows: Tensor, templates: Tensor) -> Tensor:
+        """(windows, templates, characters) scores of every sum of two encoded signals."""
+        batches = windows.split(max(1, self.batch_size // len(templates)))
+        scores = [self.victim.decide((batch[:, None] + templates).flatten(0, 1)) for batch in batches]
+        return torch.cat(scores).unflatten(0, (len(windows), len(templates)))
+
+    @torch.no_grad()
+    def scores(self, templates: Tensor, delay: int = 0) -> Tensor:
+        """(trials, attacker characters, characters)."""
+        return self._pairs(self.encoded, self._encode(templates, delay))
+
+    def _outcome(self, scores: Tensor, added: Tensor | None = None, delay: int = 0) -> Outcome:
+        """`added` is the perturbations' energy, as (trials or 1, variants)."""
+        typed = scores.argmax(-1).cpu().numpy()
+        if added is None:
+            return Outcome(typed, self.trials.seconds)
+        trial_spr, period_spr = (
+            signal_to_perturbation(part.square().sum((1, 2))[:, None].cpu(), added.cpu().numpy())
+            for part in (self.filtered, self.filtered[..., delay:])
+        )
+        return Outcome(typed, self.trials.seconds, None, np.asarray(trial_spr), np.asarray(period_spr))
+
+    @torch.no_grad()
+    def clean(self) -> list[Outcome]:
+        return [self._outcome(self.victim.decide(self.encoded)[:, None])]
+
+    def attacked(self, templates: Tensor, delay: int = 0) -> list[Outcome]:
+        added = self.energy(_delayed(templates, delay))[None]
+        return [self._outcome(self.scores(templates, delay), added, delay)]
+
+    @torch.no_grad()
+    def baselines(self, crafting: Speller[SsvepTrials], spr_db: float, n_runs: int, rng: np.random.Generator) -> Iterator[tuple[str, list[Outcome]]]:
+        """Noise in the pass band, and a sinusoid of one of the speller's frequencies; new for each trial."""
+        trials, shape = self.trials, self.filtered.shape
+
+        def gaussian() -> Tensor:
+            return self.band_limited(self.tensor(rng.normal(size=shape)))
+
+        def periodic() -> Tensor:
+            hertz = rng.choice(trials.frequencies, len(trials))
+            return self.sinusoids(hertz, rng.uniform(-np.pi / 2, np.pi / 2, len(trials)))
+
+        for name, draw in (("gaussian", gaussian), ("periodic", periodic)):
+            runs = []
+            for _ in range(n_runs):
+                noise = crafting.scaled(draw(), spr_db)
+                scores = self.victim.decide(self.encoded + self._encode(noise))
+                runs.append(self._outcome(scores[:, None], self.energy(noise)[:, None]))
+            yield name, [Outcome.join(runs)]
+
+    def sinusoids(self, hertz: np.ndarray, phases: np.ndarray) -> Tensor:
+        """(sinusoids, channels, samples), the same in all channels."""
+        time = np.arange(self.trials.window_samples) / self.trials.rate
+        waves = np.sin(2 * np.pi * np.outer(hertz, time) + phases[:, None])
+        return self.tensor(waves)[:, None].repeat(1, len(self.trials.channels), 1)
+
+    def sample(self, templates: Tensor, rng: np.random.Generator, delay: int = 0) -> tuple[Tensor, Tensor]:
+        """A block holds few trials, so some are drawn from later in the flicker, or inverted.
+
+        That keeps a template from fitting the very noise of the calibration windows.
+        """
+        trials, n_windows = self.trials, max(4, SAMPLED_PAIRS // len(templates))
+        views = np.lib.stride_tricks.sliding_window_view(trials.signals, trials.window_samples, 2)
+        moved = rng.random(n_windows) < 0.75
+        windows = views[rng.integers(len(trials), size=n_windows), :, moved * rng.integers(views.shape[2], size=n_windows)]
+        signs = np.where(moved, rng.choice([-1, 1], n_windows), 1)[:, None, None]
+        scores = self._pairs(self._encode(self.tensor(signs * windows)), self._encode(templates, delay))
+        return scores.flatten(0, 1), torch.arange(len(templates), device=self.device).repeat(n_windows)
+
+    def watched(self, trial: int, templates: Tensor | None = None, attacker: int = 0) -> Tensor:
+        window = self.filtered[trial, None]
+        return window if templates is None else window + templates[attacker] @ self.filter
+
+
+def _delayed(templates: Tensor, delay: int) -> Tensor:
+    """Whatever passes the end of the trial is lost."""
+    return F.pad(templates, (delay, 0))[..., : templates.shape[-1]] if delay else templates

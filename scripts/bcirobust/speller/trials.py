@@ -1,0 +1,100 @@
+"""A speller's trials, one per character that the user attended to."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from bcirobust.arrays import BoolArray, FloatArray, IntArray
+
+
+@dataclass(frozen=True)
+class SpellerTrials:
+    signals: FloatArray
+    """(trials, channels, samples), in units of `scale`."""
+    labels: IntArray
+    """The index of the user's character."""
+    characters: tuple[str, ...]
+    """The keyboard, row by row."""
+    n_columns: int
+    channels: tuple[str, ...]
+    rate: float
+    band: tuple[float, ...]
+    scale: FloatArray
+    """(channels,): the training trials' deviation, in the recording's `unit`."""
+    unit: str
+
+    PER_TRIAL: ClassVar[tuple[str, ...]] = ("signals", "labels")
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, which: BoolArray | IntArray | slice) -> Self:
+        return replace(self, **{name: getattr(self, name)[which] for name in self.PER_TRIAL})
+
+
+@dataclass(frozen=True)
+class P300Trials(SpellerTrials):
+    """Band-passed and z-scored. A trial starts on its first flash, and is zero past its end."""
+
+    onsets: IntArray
+    """(trials, flashes), in samples."""
+    codes: IntArray
+    """(trials, flashes): rows from 0, then columns."""
+    epoch_samples: int
+    repeats: tuple[int, ...]
+    """The numbers of rounds after which a character is read out."""
+
+    PER_TRIAL = (*SpellerTrials.PER_TRIAL, "onsets", "codes")
+
+    @property
+    def n_codes(self) -> int:
+        """Flashes in a round."""
+        return len(self.characters) // self.n_columns + self.n_columns
+
+    @property
+    def character_codes(self) -> IntArray:
+        """(characters, 2): the codes of each character's row and column."""
+        rows, columns = np.divmod(np.arange(len(self.characters)), self.n_columns)
+        return np.c_[rows, self.n_codes - self.n_columns + columns]
+
+    @property
+    def interval(self) -> float:
+        """Samples from one flash to the next."""
+        return float(np.median(np.diff(self.onsets)))
+
+    @property
+    def is_target(self) -> BoolArray:
+        """(trials, flashes): whether the flash shows the user's character."""
+        return (self.codes[..., None] == self.character_codes[self.labels, None]).any(-1)
+
+    def epochs(self, trial: int) -> FloatArray:
+        """(flashes, channels, epoch_samples)."""
+        windows = np.lib.stride_tricks.sliding_window_view(self.signals[trial], self.epoch_samples, 1)
+        return windows.swapaxes(0, 1)[self.onsets[trial]]
+
+
+@dataclass(frozen=True)
+class SsvepTrials(SpellerTrials):
+    """Unfiltered, since a template is added before the victim's filter.
+
+    The victim sees the first `window_samples`. Calibration trials go on to the end of the flicker.
+    """
+
+    frequencies: FloatArray
+    """(characters,), in Hz."""
+    window_samples: int
+    seconds: float
+    """From flicker onset to the end of the window: the time that a character takes."""
+
+    @property
+    def windows(self) -> FloatArray:
+        return self.signals[..., : self.window_samples]
+
+    def sliding(self, steps_per_window: int) -> Self:
+        """Every trial cut into overlapping windows, which are then trials of their own."""
+        step = self.window_samples // steps_per_window
+        views = np.lib.stride_tricks.sliding_window_view(self.signals, self.window_samples, 2)
+        windows = views[:, :, ::step].swapaxes(1, 2)
+        labels = self.labels.repeat(windows.shape[1])
+        return replace(self, signals=np.concatenate(windows), labels=labels)

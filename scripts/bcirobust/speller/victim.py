@@ -1,0 +1,81 @@
+"""What a speller's decoder must offer, and how it is stored."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bcirobust.errors import InputError
+from bcirobust.speller.trials import SpellerTrials
+from bcirobust.storage import FORMAT, check_format, field_values
+
+Trials = TypeVar("Trials", bound=SpellerTrials)
+
+
+@dataclass(frozen=True)
+class Victim:
+    """A fitted, differentiable decoder. Its fields are tensors and plain values.
+
+    It is split at its first non-linear step. Since `encode` is linear, signals and templates go
+    through it once each, and only `decide` runs on their many sums.
+    """
+
+    strength: float | None = field(default=None, kw_only=True)
+    """Of a defence, as chosen on the training trials."""
+
+    @classmethod
+    def fit(cls, trials: Any, /, *_: Any, **settings: Any) -> Self:
+        raise NotImplementedError
+
+    def encode(self, windows: Tensor) -> Tensor:
+        """A linear map, with no offset, from (batch, channels, samples) to (batch, ...).
+
+        A window is a flash's epoch (P300) or a band-passed trial (SSVEP).
+        """
+        return windows
+
+    def decide(self, encoded: Tensor) -> Tensor:
+        """Target logits (batch,) for P300; character scores (batch, characters) for SSVEP."""
+        raise NotImplementedError
+
+    def __call__(self, windows: Tensor) -> Tensor:
+        return self.decide(self.encode(windows))
+
+    def to(self, *where: Any) -> Self:
+        """On another device, or at another precision."""
+        tensors = {n: v for n, v in field_values(self).items() if isinstance(v, Tensor)}
+        moved: dict[str, Any] = {name: tensor.to(*where) for name, tensor in tensors.items()}
+        return replace(self, **moved)
+
+    def save(self, path: str) -> None:
+        torch.save({"format": FORMAT, "fields": field_values(self)}, path)
+
+    @classmethod
+    def load(cls, path: str) -> Self:
+        stored = torch.load(path, weights_only=True)
+        check_format(path, stored)
+        return cls(**stored["fields"])
+
+
+def tensor(values: Any) -> Tensor:
+    return torch.tensor(np.ascontiguousarray(values), dtype=torch.float32)
+
+
+def strongest_affordable(
+    strengths: Sequence[float], quality: Callable[[float], float], cost: float
+) -> float:
+    """The largest of the rising strengths whose quality is within `cost` of the first one's."""
+    undefended = quality(strengths[0])
+    return next((s for s in strengths[:0:-1] if quality(s) >= undefended - cost), strengths[0])
+
+
+def folds(trials: Trials, n_folds: int) -> Iterator[tuple[Trials, Trials]]:
+    """Training and validation trials, the latter consecutive, starting with the last ones."""
+    if len(trials) < 2:
+        raise InputError("choosing a defence's strength takes at least two training characters")
+    indices = np.arange(len(trials))
+    for held_out in np.array_split(indices, min(n_folds, len(trials)))[::-1]:
+        yield trials.take(np.setdiff1d(indices, held_out)), trials.take(held_out)

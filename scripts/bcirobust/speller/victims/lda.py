@@ -1,0 +1,76 @@
+"""Linear discriminant analysis of the epoch below 15 Hz."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from torch import Tensor
+
+from bcirobust.arrays import BoolArray, FloatArray
+from bcirobust.speller.p300 import flash_auc
+from bcirobust.speller.trials import P300Trials
+from bcirobust.speller.victim import Victim, folds, strongest_affordable, tensor
+
+CUTOFF = 15.0
+
+
+@dataclass(frozen=True)
+class Lda(Victim):
+    """With Ledoit-Wolf shrinkage."""
+
+    weights: Tensor
+    """(channels, samples)."""
+    bias: float
+
+    @classmethod
+    def fit(cls, trials: P300Trials) -> Self:
+        return cls.with_ridge(trials, 0)
+
+    @classmethod
+    def with_ridge(cls, trials: P300Trials, ridge: float) -> Self:
+        """`ridge` times the mean variance is added to the shrunk covariance's diagonal."""
+        from sklearn.covariance import ledoit_wolf
+
+        basis, is_target = slow_cosines(trials), trials.is_target.ravel()
+        features = np.vstack([trials.epochs(trial) @ basis.T for trial in range(len(trials))])
+        features = features.reshape(len(features), -1)
+        means = _class_means(features, is_target)
+        features -= means[is_target.astype(int)]
+        covariance, _ = ledoit_wolf(features, assume_centered=True, block_size=features.shape[1])
+        floor = ridge * covariance.diagonal().mean() * np.eye(len(covariance))
+        weights = np.linalg.solve(covariance + floor, means[1] - means[0])
+        # A ridge shortens the weights; scaled back, the output is a log-odds again.
+        weights *= weights @ (means[1] - means[0]) / (weights @ covariance @ weights)
+        bias = np.log(is_target.sum() / (~is_target).sum()) - weights @ means.mean(axis=0)
+        return cls(tensor(weights.reshape(len(trials.channels), -1) @ basis), float(bias))
+
+    def encode(self, windows: Tensor) -> Tensor:
+        return windows.flatten(1) @ self.weights.flatten()
+
+    def decide(self, encoded: Tensor) -> Tensor:
+        return encoded + self.bias
+
+
+class RidgeLda(Lda):
+    """The ridge keeps the weights out of the quiet directions, where a template is cheap."""
+
+    @classmethod
+    def fit(cls, trials: P300Trials, *, defence_cost: float = 0.02) -> Self:
+        def quality(ridge: float) -> float:
+            aucs = [flash_auc(cls.with_ridge(a, ridge), b) for a, b in folds(trials, 3)]
+            return float(np.mean(aucs))
+
+        ridge = strongest_affordable((0, 0.1, 0.3, 1, 2, 3, 5, 10), quality, defence_cost)
+        return replace(cls.with_ridge(trials, ridge), strength=ridge)
+
+
+def slow_cosines(trials: P300Trials) -> FloatArray:
+    """(components, samples): the epoch's orthonormal cosine basis, up to the cutoff."""
+    n = trials.epoch_samples
+    orders = np.arange(min(n, int(2 * CUTOFF * n / trials.rate) + 1))
+    basis = np.cos(np.pi * np.outer(orders, np.arange(n) + 0.5) / n)
+    return basis / np.linalg.norm(basis, axis=1, keepdims=True)
+
+
+def _class_means(features: FloatArray, is_target: BoolArray) -> FloatArray:
+    return np.array([features[~is_target].mean(axis=0), features[is_target].mean(axis=0)])
