@@ -13,4 +13,4 @@ def suggestion(word: str, valid: Iterable[str]) -> str:
     choices = list(valid)
     if nearest := get_close_matches(word, choices, n=1):
         return f"did you mean '{nearest[0]}'?"
-    return f"choose from {', '.join(choices)}"
+    return f"choose from {', '.join(choices[:30])}{', …' * (len(choices) > 30)}"

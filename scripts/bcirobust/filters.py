@@ -21,13 +21,14 @@ def _butterworth(low: float, high: float, rate: float) -> FloatArray:
 
 
 def band_pass(signals: FloatArray, band: Sequence[float], rate: float) -> FloatArray:
-    """Zero-phase fourth-order Butterworth filter along the last axis."""
-    low, high = band
-    sections = _butterworth(low, high, rate)
-    if low >= 1:
-        return signal.sosfiltfilt(sections, signals)
-    # So slow a filter turns SciPy's short, odd padding into a drift that lasts for seconds.
-    padding = min(signals.shape[-1] - 1, round(1 / low * rate))
+    """Zero-phase fourth-order Butterworth filter along the last axis, with SciPy's padding."""
+    return signal.sosfiltfilt(_butterworth(band[0], band[1], rate), signals)
+
+
+def slow_band_pass(signals: FloatArray, band: Sequence[float], rate: float) -> FloatArray:
+    """The same with long, mirrored padding; SciPy's leaves a drift of seconds behind a slow filter."""
+    padding = min(signals.shape[-1] - 1, round(rate / band[0]))
+    sections = _butterworth(band[0], band[1], rate)
     return signal.sosfiltfilt(sections, signals, padtype="even", padlen=padding)
 
 

@@ -9,6 +9,7 @@ import braindecode.models
 import torch
 from torch import Tensor, nn
 
+from bcirobust.arrays import FloatArray
 from bcirobust.errors import InputError
 from bcirobust.networks.architecture import Architecture
 from bcirobust.registry import NETWORKS
@@ -67,10 +68,13 @@ class Network(nn.Module):
         return logits.mean(2) if logits.ndim == 3 else logits
 
     @torch.no_grad()
-    def predict(self, signals: Tensor) -> Tensor:
+    def predict(self, signals: Tensor | FloatArray) -> Tensor:
         """Logits of any number of trials, each on its own."""
-        self.eval()
-        return torch.cat([self(batch) for batch in signals.split(64)])
+        device = next(self.eval().parameters()).device
+        return torch.cat([self(batch) for batch in torch.as_tensor(signals, device=device).split(64)])
+
+    def probabilities(self, signals: Tensor | FloatArray) -> FloatArray:
+        return self.predict(signals).softmax(1).cpu().numpy()
 
     def checkpoint(self) -> dict[str, Any]:
         return {

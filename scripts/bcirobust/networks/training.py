@@ -20,7 +20,7 @@ def optimise(
 ) -> None:
     """Train in place and keep the last weights. `warmup` is a share of the steps."""
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=weight_decay, fused=True)
-    for step in trange(steps, desc="training", delay=10, mininterval=10):
+    for step in trange(steps, unit="step"):
         rise = min(1, (step + 1) / (warmup * steps + 1))
         optimiser.param_groups[0]["lr"] = learning_rate * rise * math.cos(math.pi / 2 * step / steps) ** 2
         signals, labels = next(batches)

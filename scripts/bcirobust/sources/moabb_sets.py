@@ -37,7 +37,12 @@ def read_cached(subject: Subject) -> list[Run]:
     return _parse(subject, f"{root} (subject {subject.name})", locate)
 
 
-def dataset_named(name: str, paradigm: str) -> Any:
+def subjects_of(name: str, paradigm: str) -> list[str]:
+    with _offline(name, None, lambda *_: Path()):
+        return [str(subject) for subject in _dataset(name, paradigm).subject_list]
+
+
+def _dataset(name: str, paradigm: str) -> Any:
     import moabb.datasets
 
     known = [entry for entry, value in vars(moabb.datasets).items() if isinstance(value, type)]
@@ -52,7 +57,7 @@ def dataset_named(name: str, paradigm: str) -> Any:
 def _parse(subject: Subject, label: str, locate: Callable[[str, str], Path]) -> list[Run]:
     name, number = subject.options["name"], int(subject.name)
     with _offline(label, subject.options.get("path"), locate), reading(label, f"moabb's {name}"):
-        dataset = dataset_named(name, subject.paradigm)
+        dataset = _dataset(name, subject.paradigm)
         sessions = dataset.get_data([number])[number]
     start, end = dataset.interval
     runs = []

@@ -155,20 +155,19 @@ class P300Speller(Speller[P300Trials]):
         scores = self.votes(logits.view(flash.shape), trials.codes[trial[:, None], flash])
         return scores, torch.as_tensor(attackers, device=self.device)
 
-    def perturbed(self, trial: int, templates: Tensor | None, attacker: int) -> Tensor:
-        """The continuous trial (channels, samples), attacked if there are templates."""
+    def perturbed(self, trial: int, templates: Tensor, attacker: int) -> Tensor:
+        """The continuous trial (channels, samples) under attack."""
         signal = self.tensor(self.trials.signals[trial])
-        if templates is None:
-            return signal
         hit = np.isin(self.trials.codes[trial], self.trials.character_codes[attacker])
         return signal + placement.place(templates[0], self.trials.onsets[trial, hit], signal.shape[1])
 
-    def watched(self, trial: int, templates: Tensor | None = None, attacker: int = 0) -> Tensor:
+    def watched(self, trial: int, templates: Tensor, attackers: IntArray) -> Tensor:
         """One window for each round of flashes."""
-        starts = self.trials.onsets[trial, :: self.trials.n_codes]
-        signal, length = self.perturbed(trial, templates, attacker), round(self.trials.n_codes * self.trials.interval)
-        samples = np.minimum(starts[:, None] + np.arange(length), signal.shape[1] - 1)
-        return signal[:, samples].transpose(0, 1)
+        trials = self.trials
+        starts, length = trials.onsets[trial, :: trials.n_codes], round(trials.n_codes * trials.interval)
+        samples = np.minimum(starts[:, None] + np.arange(length), trials.signals.shape[2] - 1)
+        signals = (self.perturbed(trial, templates, attacker) for attacker in attackers)
+        return torch.cat([signal[:, samples].transpose(0, 1) for signal in signals])
 
 
 def paper_shape(direction: FloatArray, trials: P300Trials) -> FloatArray:

@@ -10,7 +10,7 @@ import numpy as np
 from bcirobust.arrays import BoolArray, IntArray
 from bcirobust.config.dataset import Subject, same_label
 from bcirobust.errors import InputError
-from bcirobust.filters import band_pass
+from bcirobust.filters import slow_band_pass
 from bcirobust.sources.run import Run
 from bcirobust.sources.screening import (
     Cut,
@@ -76,7 +76,7 @@ def prepare(
     is_test = test_mask([trial.run for trial in trials], subject.options)
     cuts = [Cut(trial.run, trial.onsets[0], trial.onsets[-1] + epoch_samples) for trial in trials]
     screened = screen(cuts, is_test, subject.options)
-    filtered = [band_pass(signal, band, rate).astype(np.float32) for signal in screened.signals]
+    filtered = [slow_band_pass(signal, band, rate).astype(np.float32) for signal in screened.signals]
     training = [filtered[index] for index in np.flatnonzero(~is_test)]
     n_samples = sum(signal.shape[1] for signal in training)
     mean = sum(signal.sum(axis=1, dtype=float) for signal in training) / n_samples
@@ -127,7 +127,7 @@ def _trials(
                 f"`events`; it has {', '.join(np.unique(run.events)[:20]) or 'none'}"
             )
         onsets = run.onsets[flashes]
-        codes = matrix.rows_first(np.array([code_of[event] for event in run.events[flashes]]))
+        codes = matrix.rows_first(np.array([int(code_of[event]) for event in run.events[flashes]]))
         flags = _flags(run, flashes, options)
         characters = _split(onsets, matrix.n_codes * options.get("repeats", 0))
         text = _text(run, options)

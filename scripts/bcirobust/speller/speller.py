@@ -105,5 +105,5 @@ class Speller(ABC, Generic[Trials]):
         and the attacker's character (n,) in each."""
 
     @abstractmethod
-    def watched(self, trial: int, templates: Tensor | None = None, attacker: int = 0) -> Tensor:
-        """The band-passed windows (windows, channels, samples) of a trial that a detector judges."""
+    def watched(self, trial: int, templates: Tensor, attackers: IntArray) -> Tensor:
+        """What a detector judges: band-passed (windows, channels, samples), for each attacker in turn."""

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from bcirobust.arrays import FloatArray, IntArray
 from bcirobust.filters import band_pass_matrix
 from bcirobust.speller.scores import signal_to_perturbation
 from bcirobust.speller.speller import Outcome, Speller
@@ -96,7 +97,7 @@ class SsvepSpeller(Speller[SsvepTrials]):
                 runs.append(self._outcome(scores[:, None], self.energy(noise)[:, None]))
             yield name, [Outcome.join(runs)]
 
-    def sinusoids(self, hertz: np.ndarray, phases: np.ndarray) -> Tensor:
+    def sinusoids(self, hertz: FloatArray, phases: FloatArray) -> Tensor:
         """(sinusoids, channels, samples), the same in all channels."""
         time = np.arange(self.trials.window_samples) / self.trials.rate
         waves = np.sin(2 * np.pi * np.outer(hertz, time) + phases[:, None])
@@ -115,9 +116,8 @@ class SsvepSpeller(Speller[SsvepTrials]):
         scores = self._pairs(self._encode(self.tensor(signs * windows)), self._encode(templates, delay))
         return scores.flatten(0, 1), torch.arange(len(templates), device=self.device).repeat(n_windows)
 
-    def watched(self, trial: int, templates: Tensor | None = None, attacker: int = 0) -> Tensor:
-        window = self.filtered[trial, None]
-        return window if templates is None else window + templates[attacker] @ self.filter
+    def watched(self, trial: int, templates: Tensor, attackers: IntArray) -> Tensor:
+        return self.filtered[trial] + templates[attackers] @ self.filter
 
 
 def _delayed(templates: Tensor, delay: int) -> Tensor:

@@ -1,0 +1,116 @@
+# The methods' defaults and the built-in studies. docs/configuration.md explains every key.
+# Put your own studies in a file of your own: snakemake mine --cores 8 --configfile mine.yaml
+
+cache: data
+device: auto
+seed: 0
+downloads: {attempts: 3, urls: {}, sha256: {}}
+
+p300:
+  victims: [xdawn_riemann]
+  attacks: [paper, margin]
+  band: [0.1, 40]
+  epoch: 0.6
+  repeats: [5, 10, 15]
+  epsilon: 0.5
+  xdawn_filters: 8
+  template_seconds: 0.6
+  steps: 150
+  noise_runs: 10
+  budgets_db: &budgets [10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30, 32, 34, 36, 38, 40, 42, 44, 46]
+  delays_ms: &delays [0, 25, 50, 75, 100, 125, 150, 175, 200]
+  transfer: true
+  defence_cost: 0.02
+  false_alarms: 0.05
+
+ssvep:
+  victims: [cca]
+  attacks: [paper, margin]
+  band: [7, 90]
+  window: [0.13, 1.38]
+  calibration_blocks: 1
+  harmonics: 5
+  spr_db: 25
+  steps: 150
+  noise_runs: 10
+  budgets_db: *budgets
+  delays_ms: *delays
+  transfer: true
+  defence_cost: 0.02
+  false_alarms: 0.05
+
+imagery:
+  models: [eegnet, shallow, deep4]
+  recipes: [tuned]
+  protocols: [within, pooled, loso, loso_all]
+  seeds: [0]
+  stack_seeds: false
+  window: [0, 4]
+  explain: [thesis, tuned]
+  calibrate: [tuned]
+  calibration_trials: [10, 20, 40, 80, 160]
+  recipe_settings:
+    thesis:
+      rate: 250
+      band: [4, 38]
+      normalise: moving
+      dense: true
+      epochs_within: 60
+      epochs_across: 15
+      min_steps: 0
+      batch_size: 64
+      warmup: 0
+      label_smoothing: 0
+      balance: 0
+      recombine: 0
+      mirror: false
+      flip: false
+      finetune_steps: 100
+      finetune_rate: 0.2
+      adapt_rate: 0
+      networks:
+        eegnet: {learning_rate: 1.0e-3, weight_decay: 0, arguments: {final_conv_length: 8}}
+        shallow: {learning_rate: 6.25e-4, weight_decay: 0, arguments: {final_conv_length: 30}}
+        deep4: {learning_rate: 1.0e-2, weight_decay: 5.0e-4, arguments: {final_conv_length: 2}}
+        other: {learning_rate: 1.0e-3, weight_decay: 0, arguments: {}}
+    tuned: {base: thesis}
+
+studies:
+  demo:
+    datasets:
+      simulated_p300: {source: simulated, paradigm: p300, subjects: [1, 2]}
+
+  # Both papers, with their subjects and settings.
+  paper:
+    datasets:
+      bci3_ii: {source: bci3_ii}
+      bnci2014_008: &als {source: bnci2014_008, p300: {epsilon: 0.8, repeats: [5, 10]}}
+      wang2016: {source: wang2016, subjects: [3, 4, 12, 22, 25, 26, 32, 34], showcase: 26}
+      <<: &thesis_datasets
+        bnci2014_001: {source: bnci2014_001}
+        bnci2014_002: {source: bnci2014_002}
+        bnci2014_004: {source: bnci2014_004}
+        bnci2015_001: {source: bnci2015_001}
+    p300: &paper_attack {attacks: [paper], budgets_db: [], transfer: false}
+    ssvep: *paper_attack
+    imagery: {recipes: [thesis]}
+
+  # Everything that goes beyond the papers, on their datasets and with all 35 SSVEP subjects.
+  benchmark:
+    datasets:
+      bci3_ii: {source: bci3_ii}
+      bnci2014_008: *als
+      wang2016: {source: wang2016, showcase: 26}
+      <<: *thesis_datasets
+    p300:
+      victims: [xdawn_riemann, ridge_riemann, lda, ridge_lda, eegnet, robust_eegnet]
+      attacks: [paper, margin, jitter, evasive]
+    ssvep:
+      victims: [cca, ridge_cca, fbcca, etrca]
+      attacks: [paper, margin, jitter, evasive, sinusoid]
+      calibration_blocks: 3
+    imagery:
+      models: [eegnet, shallow, deep4, tangent, fbcsp]
+      recipes: [tuned, thesis]
+      protocols: [within, loso, loso_all]
+      seeds: [0, 1, 2]

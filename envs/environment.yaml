@@ -1,0 +1,26 @@
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - braindecode==1.8.1
+      - filelock==4.7.0
+      - jinja2==3.1.6
+      - matplotlib==3.11.2
+      - mne==1.13.2
+      - mne-bids==0.20.0
+      - moabb==1.7.2
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - pyriemann==0.12
+      - pyyaml==6.0.5
+      - requests==2.34.2
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - torch==2.14.1
+      - torchaudio==2.11.1
+      - tqdm==4.70.2

@@ -1,0 +1,87 @@
+# Everything that a study makes lies under results/<study>/:
+#
+#   report.html, tables/, figures/    what users read
+#   templates/<dataset>/<subject>/<victim>/<attack>.npz
+#   models/<dataset>/<model>/<recipe>/<protocol>/<subject>/seed-<seed>.pt
+#   work/<dataset>/<subject>/         what one job hands to the next
+#   logs/<rule>/                      one log a job
+#
+# A rule's params are the settings that it uses and a hash of the code that it runs.
+
+import sys
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+# As a module, this workflow's `workflow.basedir` and `configfile:` are the importer's.
+ROOT = Path(str(workflow.current_basedir)).resolve().parent
+sys.path.insert(0, str(ROOT / "scripts"))
+sys.path.append(str(Path.cwd()))
+
+from bcirobust import registry
+from bcirobust.config import discovery, folds
+from bcirobust.config.plan import Plan
+from bcirobust.errors import InputError
+from bcirobust.fingerprint import fingerprint
+
+ENVIRONMENT = str(ROOT / "envs/environment.yaml")
+STUDY = "results/{study}"
+WORK = STUDY + "/work/{dataset}/{subject}"
+
+
+@contextmanager
+def one_line_errors():
+    try:
+        yield
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+
+
+with one_line_errors():
+    plan = Plan(ROOT / "config.yaml", config, workflow.configfiles)
+    plan.find_files(workflow.dag_settings.targets if workflow.dag_settings else [])
+
+
+wildcard_constraints:
+    **dict.fromkeys(
+        ["study", "dataset", "subject", "victim", "attack", "model", "recipe", "file", "figure"],
+        "[^/]+",
+    ),
+    paradigm="p300|ssvep",
+    protocol="within|pooled|loso",
+    seed=r"\d+",
+
+
+def dataset_of(wildcards):
+    with one_line_errors():
+        return plan.dataset(wildcards.study, wildcards.dataset)
+
+
+def setting(key):
+    return lambda wildcards: dataset_of(wildcards).settings[key]
+
+
+def pick(wildcards, keys):
+    return {key: dataset_of(wildcards).settings[key] for key in keys}
+
+
+def code(script):
+    return lambda wildcards: fingerprint(script)
+
+
+def log_of(rule, *wildcards):
+    return "/".join([STUDY, "logs", rule, *(f"{{{name}}}" for name in wildcards)]) + ".log"
+
+
+def memory(base_mb, per_input_mb=0):
+    """Each retry gets as much again."""
+    return lambda wildcards, input, attempt: round(attempt * (base_mb + per_input_mb * input.size_mb))
+
+
+def minutes(base, per_input_mb=0):
+    return lambda wildcards, input, attempt: round(2 ** (attempt - 1) * (base + per_input_mb * input.size_mb))
+
+
+def gpus(wildcards):
+    """A submit node cannot tell what `auto` will find, so a profile has to ask for it."""
+    return int(dataset_of(wildcards).settings["device"] == "cuda")

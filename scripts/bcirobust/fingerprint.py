@@ -1,0 +1,50 @@
+"""A hash of the code that a job runs, so that an edit reruns exactly what it affects."""
+
+import ast
+import hashlib
+import sys
+from functools import cache
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+# These choose what runs, and their choices are in each job's params already.
+_SELECTORS = ("bcirobust.registry", "bcirobust.config", "bcirobust.errors", "bcirobust.arrays")
+
+
+@cache
+def fingerprint(script: str, *targets: str) -> str:
+    """Of a script, of the modules of `module:name` targets, and of all of ours that they import.
+
+    A user's module counts with what it imports from its own top-level package.
+    """
+    modules = [target.partition(":")[0] for target in targets]
+    roots = {"bcirobust", *(module.split(".")[0] for module in modules)}
+    pending = [*modules, *_imports(PACKAGE.parent / f"{script}.py")]
+    sources: dict[str, Path] = {}
+    while pending:
+        module = pending.pop()
+        is_followed = module.split(".")[0] in roots and not module.startswith(_SELECTORS)
+        if is_followed and module not in sources and (path := _source(module)):
+            sources[module] = path
+            pending += _imports(path)
+    contents = [sources[module].read_bytes() for module in sorted(sources)]
+    return hashlib.sha256(b"".join(contents)).hexdigest()[:16]
+
+
+@cache
+def _source(module: str) -> Path | None:
+    relative = Path(*module.split(".")).with_suffix(".py")
+    folders = [PACKAGE.parent] if module.startswith("bcirobust") else map(Path, sys.path)
+    return next((folder / relative for folder in folders if (folder / relative).is_file()), None)
+
+
+@cache
+def _imports(path: Path) -> tuple[str, ...]:
+    """Every name that may be a module: `from a import b` gives both `a` and `a.b`."""
+    names = []
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+    return tuple(names)

@@ -1,0 +1,77 @@
+"""Fetching one file. It gets its name only once it is whole and known to be the right kind."""
+
+import logging
+import time
+from pathlib import Path
+from zipfile import ZipFile
+
+import requests
+from filelock import FileLock
+from tqdm import tqdm
+
+from bcirobust.errors import InputError
+from bcirobust.sources.matfile import read_variables, reading
+from bcirobust.sources.provenance import sha256_of
+
+TIMEOUT_SECONDS = 60
+
+
+def fetch(path: str, url: str, sha256: str | None, variable: str | None, attempts: int) -> str:
+    """Make sure that the file is there and sound, and return its checksum."""
+    target = Path(path)
+    if not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{target}.lock"):  # another study or project may want the same file
+            if not target.exists():
+                return _download(target, url, sha256, variable, attempts)
+    try:
+        return _verify(target, target.suffix, sha256, variable)
+    except InputError as error:
+        raise InputError(f"{error}. Delete it to have it fetched from {url}") from error
+
+
+def _download(target: Path, url: str, sha256: str | None, variable: str | None, attempts: int) -> str:
+    partial = target.with_name(f"{target.name}.part")
+    for attempt in range(attempts):
+        time.sleep(2**attempt // 2)
+        try:
+            _stream(url, partial)
+            checksum = _verify(partial, target.suffix, sha256, variable)
+        except (requests.RequestException, InputError) as error:
+            cause = str(error).removeprefix(f"{partial}: ")
+            logging.warning("attempt %d of %d: %s", attempt + 1, attempts, cause)
+        else:
+            partial.replace(target)
+            return checksum
+        finally:
+            partial.unlink(missing_ok=True)
+    raise InputError(
+        f"could not download {target.name} from {url}: {cause}. "
+        f"Fetch it by hand and put it at {target.absolute()}"
+    )
+
+
+def _stream(url: str, path: Path) -> None:
+    with requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as reply:
+        reply.raise_for_status()
+        size = int(reply.headers.get("Content-Length", 0)) or None
+        with path.open("wb") as file, tqdm.wrapattr(file, "write", total=size) as counted:
+            for chunk in reply.iter_content(2**20):
+                counted.write(chunk)
+
+
+def _verify(path: Path, suffix: str, sha256: str | None, variable: str | None) -> str:
+    with path.open("rb") as file:
+        if file.read(512).lstrip().startswith(b"<"):
+            raise InputError(f"{path}: it is a web page, not data; the site may want a registration")
+    checksum = sha256_of(path)
+    if sha256:
+        if checksum != sha256.lower():
+            raise InputError(f"{path}: its SHA-256 is {checksum}, not {sha256}")
+    elif suffix == ".zip":
+        with reading(str(path), "a zip archive"), ZipFile(path) as archive:
+            if damaged := archive.testzip():
+                raise InputError(f"{path}: its member {damaged} is damaged")
+    else:
+        read_variables(str(path), *filter(None, [variable]))
+    return checksum

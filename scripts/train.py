@@ -1,0 +1,18 @@
+import torch
+
+from _job import job
+from bcirobust.imagery.folds import load_trials, predictions, split
+from bcirobust.imagery.recipe import Recipe
+from bcirobust.networks.network import Network
+from bcirobust.runtime import select_device
+
+fold, seed, device = job.wildcards, int(job.wildcards.seed), select_device(job.params.device)
+training, scored = split(load_trials(job.input.trials), fold.protocol, fold.subject)
+if job.input.stack:
+    network = Network.restore(torch.load(job.input.stack[0], weights_only=True)[seed]).to(device)
+else:
+    (network,) = Recipe(**job.params.recipe).train(fold.model, training, [seed], device)
+
+inputs = {"classes": training.classes, "channels": training.channels, **job.params.inputs}
+torch.save(network.checkpoint() | inputs, job.output.checkpoint)
+predictions(scored, network.probabilities(scored.signals)).to_parquet(job.output.predictions)

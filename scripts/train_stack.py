@@ -1,0 +1,11 @@
+import torch
+
+from _job import job
+from bcirobust.imagery.folds import load_trials, split
+from bcirobust.imagery.recipe import Recipe
+from bcirobust.runtime import select_device
+
+fold, seeds, device = job.wildcards, job.params.seeds, select_device(job.params.device)
+training, _ = split(load_trials(job.input.trials), fold.protocol, fold.subject)
+networks = Recipe(**job.params.recipe).train(fold.model, training, seeds, device)
+torch.save({s: n.checkpoint() for s, n in zip(seeds, networks, strict=True)}, job.output.stack)
