@@ -112,3 +112,91 @@ rule train_stack:
         code=network_code("train_stack"),
     script:
         "../scripts/train_stack.py"
+
+
+rule adapt:
+    input:
+        trials=fold_trials,
+        checkpoint=lambda w: CHECKPOINT.format(**{**w, "recipe": recipe_of(w)["base"]}),
+    output:
+        predictions=SEED + "/adapted.parquet",
+    log:
+        log_of("adapt", *FOLD_KEYS),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(2000, 3),
+        runtime=minutes(10),
+        gpu=gpus,
+    params:
+        rate=lambda w: recipe_of(w)["adapt_rate"],
+        device=setting("device"),
+        code=network_code("adapt"),
+    script:
+        "../scripts/adapt.py"
+
+
+rule baseline:
+    input:
+        trials=fold_trials,
+    output:
+        predictions=SEED + "/baseline.parquet",
+    log:
+        log_of("baseline", *FOLD_KEYS),
+    group:
+        "baseline"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(1500, 4),
+        runtime=minutes(5, 0.02),
+    params:
+        decoder=lambda w: registry.BASELINES[w.model].target,
+        code=lambda w: fingerprint("baseline", registry.BASELINES[w.model].target),
+    script:
+        "../scripts/baseline.py"
+
+
+rule calibrate:
+    input:
+        trials=fold_trials,
+        checkpoint=CHECKPOINT,
+    output:
+        calibration=SEED + "/calibration.parquet",
+    log:
+        log_of("calibrate", *FOLD_KEYS),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(2500, 4),
+        runtime=training_minutes,
+        gpu=gpus,
+    params:
+        recipe=lambda w: folds.training_settings(recipe_of(w), w.model, "within"),
+        settings=lambda w: folds.calibration_settings(dataset_of(w), w.recipe),
+        device=setting("device"),
+        code=network_code("calibrate"),
+    script:
+        "../scripts/calibrate.py"
+
+
+rule explain:
+    input:
+        trials=fold_trials,
+        checkpoint=CHECKPOINT,
+    output:
+        maps=SEED + "/maps.parquet",
+        filters=SEED + "/filters.parquet",
+        probes=SEED + "/probes.parquet",
+    log:
+        log_of("explain", *FOLD_KEYS),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(2500, 3),
+        runtime=minutes(10),
+    params:
+        device=setting("device"),
+        code=network_code("explain"),
+    script:
+        "../scripts/explain.py"

@@ -28,11 +28,11 @@ def _attack(target: str, *settings: str) -> Entry:
     return Entry(f"bcirobust.speller.attacks.{target}", settings)
 
 
-def _optimised_attacks(*settings: str) -> dict[str, Entry]:
+def _optimised_attacks(evasive: str, *settings: str) -> dict[str, Entry]:
     return {
         "margin": _attack("margin:craft", *settings),
         "jitter": _attack("margin:craft", "delays_ms", *settings),
-        "evasive": _attack("evasive:craft", "false_alarms", *settings),
+        "evasive": Entry(f"bcirobust.speller.detectors.{evasive}.evade", ("false_alarms", *settings)),
     }
 
 
@@ -64,18 +64,43 @@ DEFENCES = {
 ATTACKS = {
     "p300": {
         "paper": _attack("paper_p300:craft"),
-        **_optimised_attacks("steps", "seed", "template_seconds"),
+        **_optimised_attacks("matched:MatchedFilter", "steps", "seed", "template_seconds"),
     },
     "ssvep": {
         "paper": _attack("paper_ssvep:craft", "harmonics"),
-        **_optimised_attacks("steps", "seed"),
+        **_optimised_attacks("quiet:QuietPower", "steps", "seed"),
         "sinusoid": _attack("sinusoid:craft"),
     },
 }
 
+
+@dataclass(frozen=True)
+class Paradigm:
+    """What differs between the two spellers."""
+
+    prepare: Entry
+    speller: Entry
+    budget: Entry
+    """The trial SPR of the templates in the score table."""
+    detector: Entry
+    examples: Entry
+
+
 SPELLERS = {
-    "p300": Entry("bcirobust.speller.p300:P300Speller"),
-    "ssvep": Entry("bcirobust.speller.ssvep:SsvepSpeller"),
+    "p300": Paradigm(
+        Entry("bcirobust.speller.prepare_p300:prepare", ("band", "epoch", "repeats")),
+        Entry("bcirobust.speller.p300:P300Speller"),
+        _attack("paper_p300:budget", "epsilon"),
+        Entry("bcirobust.speller.detectors.matched:MatchedFilter.fit", ("false_alarms",)),
+        Entry("bcirobust.speller.examples:p300"),
+    ),
+    "ssvep": Paradigm(
+        Entry("bcirobust.speller.prepare_ssvep:prepare", ("band", "window", "calibration_blocks")),
+        Entry("bcirobust.speller.ssvep:SsvepSpeller"),
+        _attack("paper_ssvep:budget", "spr_db"),
+        Entry("bcirobust.speller.detectors.quiet:QuietPower.fit", ("false_alarms",)),
+        Entry("bcirobust.speller.examples:ssvep"),
+    ),
 }
 
 # Networks with a fast forward pass; a model that is in neither table names a braindecode class.

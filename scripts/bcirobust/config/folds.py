@@ -81,3 +81,9 @@ def training_settings(recipe: Mapping[str, Any], model: str, protocol: str) -> d
         **{key: recipe[key] for key in _TRAINING},
         **recipe["networks"].get(model, recipe["networks"]["other"]),
     }
+
+
+def calibration_settings(dataset: Dataset, name: str) -> dict[str, Any]:
+    recipe = dataset.settings["recipe_settings"][name]
+    finetuning = {key: recipe[key] for key in ("finetune_steps", "finetune_rate")}
+    return {"counts": dataset.settings["calibration_trials"], **finetuning}

@@ -36,15 +36,16 @@ class P300Speller(Speller[P300Trials]):
         return float(self._cumulative_power[:, -1].mean())
 
     @cached_property
-    def _everyone(self) -> IntArray:
+    def everyone(self) -> IntArray:
+        """(trials, characters): every attacker character on every trial."""
         return np.tile(np.arange(len(self.trials.characters)), (len(self.trials), 1))
 
     @cached_property
     def _pair_counts(self) -> FloatArray:
         """How many ordered pairs of templates, in the mean trial, start so many samples apart."""
-        onsets = placement.attacked_onsets(self.trials, self._everyone)
+        onsets = placement.attacked_onsets(self.trials, self.everyone)
         lags = np.concatenate([(onsets[..., k:] - onsets[..., :-k]).ravel() for k in range(1, onsets.shape[2])])
-        counts = 2 * np.bincount(lags) / self._everyone.size
+        counts = 2 * np.bincount(lags) / self.everyone.size
         counts[0] += onsets.shape[2]
         return counts
 
@@ -130,7 +131,7 @@ class P300Speller(Speller[P300Trials]):
         return self._outcomes(torch.stack([self.victim.decide(e) for e in self.encoded])[:, None])
 
     def attacked(self, templates: Tensor, delay: int = 0, attackers: IntArray | None = None) -> list[Outcome]:
-        attackers = self._everyone if attackers is None else attackers
+        attackers = self.everyone if attackers is None else attackers
         logits = self.flash_logits(templates[0], attackers, delay)
         return self._outcomes(logits, templates[0], placement.attacked_onsets(self.trials, attackers) + delay)
 
@@ -145,6 +146,11 @@ class P300Speller(Speller[P300Trials]):
         yield "gaussian", [Outcome.join(same_repeats) for same_repeats in zip(*runs, strict=True)]
 
     def sample(self, templates: Tensor, rng: np.random.Generator, delay: int = 0) -> tuple[Tensor, Tensor]:
+        logits, codes, attackers = self.sample_flashes(templates, rng, delay)
+        return self.votes(logits, codes), torch.as_tensor(attackers, device=self.device)
+
+    def sample_flashes(self, templates: Tensor, rng: np.random.Generator, delay: int = 0) -> tuple[Tensor, IntArray, IntArray]:
+        """Logits and codes (trials, flashes) of a few random rounds, and each trial's attacker."""
         trials, n_codes = self.trials, self.trials.n_codes
         trial = rng.integers(len(trials), size=SAMPLED_TRIALS)
         attackers = rng.integers(len(trials.characters), size=SAMPLED_TRIALS)
@@ -152,22 +158,13 @@ class P300Speller(Speller[P300Trials]):
         flash = (rounds * n_codes + np.arange(n_codes)).reshape(SAMPLED_TRIALS, -1)
         lines = trials.character_codes[attackers].repeat(flash.shape[1], axis=0)[:, None]
         logits = self._logits(templates[0], trial.repeat(flash.shape[1]), flash.ravel(), lines, delay)
-        scores = self.votes(logits.view(flash.shape), trials.codes[trial[:, None], flash])
-        return scores, torch.as_tensor(attackers, device=self.device)
+        return logits.view(flash.shape), trials.codes[trial[:, None], flash], attackers
 
     def perturbed(self, trial: int, templates: Tensor, attacker: int) -> Tensor:
         """The continuous trial (channels, samples) under attack."""
         signal = self.tensor(self.trials.signals[trial])
         hit = np.isin(self.trials.codes[trial], self.trials.character_codes[attacker])
         return signal + placement.place(templates[0], self.trials.onsets[trial, hit], signal.shape[1])
-
-    def watched(self, trial: int, templates: Tensor, attackers: IntArray) -> Tensor:
-        """One window for each round of flashes."""
-        trials = self.trials
-        starts, length = trials.onsets[trial, :: trials.n_codes], round(trials.n_codes * trials.interval)
-        samples = np.minimum(starts[:, None] + np.arange(length), trials.signals.shape[2] - 1)
-        signals = (self.perturbed(trial, templates, attacker) for attacker in attackers)
-        return torch.cat([signal[:, samples].transpose(0, 1) for signal in signals])
 
 
 def paper_shape(direction: FloatArray, trials: P300Trials) -> FloatArray:

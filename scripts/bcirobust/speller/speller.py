@@ -103,7 +103,3 @@ class Speller(ABC, Generic[Trials]):
     def sample(self, templates: Tensor, rng: np.random.Generator, delay: int = 0) -> tuple[Tensor, Tensor]:
         """Differentiable character scores (n, characters) of a random batch of attacked trials,
         and the attacker's character (n,) in each."""
-
-    @abstractmethod
-    def watched(self, trial: int, templates: Tensor, attackers: IntArray) -> Tensor:
-        """What a detector judges: band-passed (windows, channels, samples), for each attacker in turn."""

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from bcirobust.arrays import FloatArray, IntArray
+from bcirobust.arrays import FloatArray
 from bcirobust.filters import band_pass_matrix
 from bcirobust.speller.scores import signal_to_perturbation
 from bcirobust.speller.speller import Outcome, Speller
@@ -115,9 +115,6 @@ class SsvepSpeller(Speller[SsvepTrials]):
         signs = np.where(moved, rng.choice([-1, 1], n_windows), 1)[:, None, None]
         scores = self._pairs(self._encode(self.tensor(signs * windows)), self._encode(templates, delay))
         return scores.flatten(0, 1), torch.arange(len(templates), device=self.device).repeat(n_windows)
-
-    def watched(self, trial: int, templates: Tensor, attackers: IntArray) -> Tensor:
-        return self.filtered[trial] + templates[attackers] @ self.filter
 
 
 def _delayed(templates: Tensor, delay: int) -> Tensor:

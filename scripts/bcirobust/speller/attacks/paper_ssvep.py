@@ -30,6 +30,11 @@ def craft(speller: SsvepSpeller, spr_db: float, *, harmonics: int = 5) -> Tensor
     return speller.scaled(templates.float(), spr_db)
 
 
+def budget(speller: SsvepSpeller, spr_db: float) -> float:
+    """The paper stops at a fixed SPR, whatever the speller."""
+    return spr_db
+
+
 def trace(signals: Tensor, templates: Tensor, bases: Tensor) -> Tensor:
     """tr S(X + δ, Y) of equation 11 as (templates, trials), for orthonormal references `bases`."""
     cross = torch.einsum("kct,ndt->kncd", templates, signals)

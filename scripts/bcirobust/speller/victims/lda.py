@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from torch import Tensor
 
-from bcirobust.arrays import BoolArray, FloatArray
+from bcirobust.arrays import FloatArray
 from bcirobust.speller.p300 import flash_auc
 from bcirobust.speller.trials import P300Trials
 from bcirobust.speller.victim import Victim, folds, strongest_affordable, tensor
@@ -29,19 +29,12 @@ class Lda(Victim):
     @classmethod
     def with_ridge(cls, trials: P300Trials, ridge: float) -> Self:
         """`ridge` times the mean variance is added to the shrunk covariance's diagonal."""
-        from sklearn.covariance import ledoit_wolf
-
-        basis, is_target = slow_cosines(trials), trials.is_target.ravel()
-        features = np.vstack([trials.epochs(trial) @ basis.T for trial in range(len(trials))])
-        features = features.reshape(len(features), -1)
-        means = _class_means(features, is_target)
-        features -= means[is_target.astype(int)]
-        covariance, _ = ledoit_wolf(features, assume_centered=True, block_size=features.shape[1])
+        basis, means, covariance = class_statistics(trials)
         floor = ridge * covariance.diagonal().mean() * np.eye(len(covariance))
         weights = np.linalg.solve(covariance + floor, means[1] - means[0])
         # A ridge shortens the weights; scaled back, the output is a log-odds again.
         weights *= weights @ (means[1] - means[0]) / (weights @ covariance @ weights)
-        bias = np.log(is_target.sum() / (~is_target).sum()) - weights @ means.mean(axis=0)
+        bias = np.log(2 / (trials.n_codes - 2)) - weights @ means.mean(axis=0)
         return cls(tensor(weights.reshape(len(trials.channels), -1) @ basis), float(bias))
 
     def encode(self, windows: Tensor) -> Tensor:
@@ -72,5 +65,14 @@ def slow_cosines(trials: P300Trials) -> FloatArray:
     return basis / np.linalg.norm(basis, axis=1, keepdims=True)
 
 
-def _class_means(features: FloatArray, is_target: BoolArray) -> FloatArray:
-    return np.array([features[~is_target].mean(axis=0), features[is_target].mean(axis=0)])
+def class_statistics(trials: P300Trials) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """The cosine basis; in it, the mean non-target and target epoch, and the shrunk covariance."""
+    from sklearn.covariance import ledoit_wolf
+
+    basis, is_target = slow_cosines(trials), trials.is_target.ravel()
+    features = np.vstack([trials.epochs(trial) @ basis.T for trial in range(len(trials))])
+    features = features.reshape(len(features), -1)
+    means = np.array([features[~is_target].mean(axis=0), features[is_target].mean(axis=0)])
+    features -= means[is_target.astype(int)]
+    covariance, _ = ledoit_wolf(features, assume_centered=True, block_size=features.shape[1])
+    return basis, means, covariance

@@ -1,0 +1,261 @@
+# P300 and SSVEP share these rules; `registry.SPELLERS` holds what differs between them.
+VICTIM = WORK + "/{victim}"
+TEMPLATES = STUDY + "/templates/{dataset}/{subject}/{victim}/{attack}.npz"
+VICTIM_KEYS = ("dataset", "subject", "victim")
+
+
+def paradigm_of(wildcards):
+    return registry.SPELLERS[dataset_of(wildcards).paradigm]
+
+
+def victim_of(wildcards):
+    return registry.victim_entry(dataset_of(wildcards).paradigm, wildcards.victim)
+
+
+def attack_of(wildcards, name):
+    return registry.ATTACKS[dataset_of(wildcards).paradigm][name]
+
+
+def attacks_of(wildcards):
+    return {name: attack_of(wildcards, name) for name in dataset_of(wildcards).settings["attacks"]}
+
+
+def call(wildcards, entry):
+    """A registry entry together with the settings that it takes."""
+    return {"target": entry.target, "settings": pick(wildcards, entry.settings)}
+
+
+def setup(wildcards):
+    targets = {"speller": paradigm_of(wildcards).speller, "victim": victim_of(wildcards)}
+    return {name: entry.target for name, entry in targets.items()} | pick(wildcards, ["device"])
+
+
+def speller_code(script, wildcards, *entries):
+    used = [paradigm_of(wildcards).speller, victim_of(wildcards), *entries]
+    return fingerprint(script, *(entry.target for entry in used))
+
+
+def templates_of(wildcards):
+    return expand(TEMPLATES, **wildcards, attack=attacks_of(wildcards))
+
+
+def other_subjects(wildcards):
+    return [name for name in dataset_of(wildcards).subjects if name != wildcards.subject]
+
+
+def of_others(pattern):
+    return lambda w: expand(pattern, **{**w, "subject": other_subjects(w)})
+
+
+def origins(wildcards):
+    """The subjects and victims whose templates are tried on this pair, starting with its own."""
+    subject, victim = wildcards.subject, wildcards.victim
+    victims = [name for name in dataset_of(wildcards).settings["victims"] if name != victim]
+    return [(s, victim) for s in (subject, *other_subjects(wildcards))] + [(subject, v) for v in victims]
+
+
+def foreign_templates(wildcards):
+    return [
+        TEMPLATES.format(**{**wildcards, "subject": subject, "victim": victim}, attack="margin")
+        for subject, victim in origins(wildcards)
+    ]
+
+
+rule prepare_speller:
+    input:
+        recordings=recordings,
+    output:
+        train=WORK + "/train.npz",
+        test=WORK + "/test.npz",
+        receipt=WORK + "/trials.json",
+    log:
+        log_of("prepare_speller", "dataset", "subject"),
+    group:
+        "speller"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(2000, 8),
+        runtime=minutes(5, 0.01),
+    params:
+        subject=subject_of,
+        stamps=file_stamps,
+        preparer=lambda w: paradigm_of(w).prepare.target,
+        settings=lambda w: pick(w, paradigm_of(w).prepare.settings),
+        code=lambda w: reader_code("prepare_speller", w, paradigm_of(w).prepare.target),
+    script:
+        "../scripts/prepare_speller.py"
+
+
+rule fit:
+    input:
+        train=WORK + "/train.npz",
+    output:
+        victim=VICTIM + "/victim.pt",
+    log:
+        log_of("fit", *VICTIM_KEYS),
+    group:
+        "speller"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(2000, 5),
+        runtime=minutes(5, 0.1),
+    params:
+        setup=lambda w: {**setup(w), "device": "cpu"},
+        fit=lambda w: {**call(w, victim_of(w)), "target": victim_of(w).target + ".fit"},
+        code=lambda w: speller_code("fit", w),
+    script:
+        "../scripts/fit.py"
+
+
+rule craft:
+    input:
+        victim=VICTIM + "/victim.pt",
+        train=WORK + "/train.npz",
+    output:
+        templates=TEMPLATES,
+    log:
+        log_of("craft", *VICTIM_KEYS, "attack"),
+    group:
+        "speller"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(1500, 5),
+        runtime=minutes(5, 0.02),
+        gpu=gpus,
+    params:
+        setup=setup,
+        budget=lambda w: call(w, paradigm_of(w).budget),
+        attack=lambda w: call(w, attack_of(w, w.attack)),
+        simulated=lambda w: dataset_of(w).simulated,
+        code=lambda w: speller_code("craft", w, paradigm_of(w).budget, attack_of(w, w.attack)),
+    script:
+        "../scripts/craft.py"
+
+
+rule evaluate:
+    input:
+        victim=VICTIM + "/victim.pt",
+        train=WORK + "/train.npz",
+        test=WORK + "/test.npz",
+        templates=templates_of,
+    output:
+        scores=VICTIM + "/scores.parquet",
+        trials=VICTIM + "/trials.parquet",
+    log:
+        log_of("evaluate", *VICTIM_KEYS),
+    group:
+        "speller"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(1500, 3),
+        runtime=minutes(5, 0.02),
+    params:
+        setup=setup,
+        settings=lambda w: pick(w, ["noise_runs", "seed"]),
+        code=lambda w: speller_code("evaluate", w),
+    script:
+        "../scripts/evaluate.py"
+
+
+rule delay:
+    input:
+        victim=VICTIM + "/victim.pt",
+        test=WORK + "/test.npz",
+        templates=templates_of,
+    output:
+        delays=VICTIM + "/delays.parquet",
+    log:
+        log_of("delay", *VICTIM_KEYS),
+    group:
+        "speller"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(1500, 3),
+        runtime=minutes(5, 0.1),
+    params:
+        setup=setup,
+        delays_ms=setting("delays_ms"),
+        code=lambda w: speller_code("delay", w),
+    script:
+        "../scripts/delay.py"
+
+
+rule illustrate:
+    input:
+        victim=VICTIM + "/victim.pt",
+        test=WORK + "/test.npz",
+        templates=TEMPLATES,
+    output:
+        examples=VICTIM + "/examples/{attack}.npz",
+    log:
+        log_of("illustrate", *VICTIM_KEYS, "attack"),
+    group:
+        "speller"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(1500, 3),
+        runtime=minutes(5, 0.02),
+    params:
+        setup=setup,
+        examples=lambda w: call(w, paradigm_of(w).examples),
+        code=lambda w: speller_code("illustrate", w, paradigm_of(w).examples),
+    script:
+        "../scripts/illustrate.py"
+
+
+rule curve:
+    input:
+        victim=VICTIM + "/victim.pt",
+        train=WORK + "/train.npz",
+        test=WORK + "/test.npz",
+    output:
+        curves=VICTIM + "/curves.parquet",
+    log:
+        log_of("curve", *VICTIM_KEYS),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(2000, 5),
+        runtime=minutes(60, 0.1),
+        gpu=gpus,
+    params:
+        setup=setup,
+        attacks=lambda w: {name: call(w, entry) for name, entry in attacks_of(w).items()},
+        detector=lambda w: call(w, paradigm_of(w).detector),
+        budgets_db=setting("budgets_db"),
+        code=lambda w: speller_code("curve", w, paradigm_of(w).detector, *attacks_of(w).values()),
+    script:
+        "../scripts/curve.py"
+
+
+rule transfer:
+    input:
+        victim=VICTIM + "/victim.pt",
+        train=WORK + "/train.npz",
+        test=WORK + "/test.npz",
+        templates=foreign_templates,
+        other_victims=of_others(VICTIM + "/victim.pt"),
+        other_trains=of_others(WORK + "/train.npz"),
+    output:
+        transfer=VICTIM + "/transfer.parquet",
+    log:
+        log_of("transfer", *VICTIM_KEYS),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(1500, 4),
+        runtime=minutes(15, 0.02),
+        gpu=gpus,
+    params:
+        setup=setup,
+        origins=origins,
+        settings=lambda w: pick(w, attack_of(w, "margin").settings),
+        code=lambda w: speller_code("transfer", w),
+    script:
+        "../scripts/transfer.py"

@@ -1,0 +1,1 @@
+"""Alarms for attacked signal, with thresholds from clean training trials alone."""

@@ -1,0 +1,58 @@
+"""The P300 detector, which judges each round of flashes.
+
+A weak template has to lie along the victim's gradient, and that points into directions where
+there is little EEG. So a filter matched to the gradient sees it well above the background.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bcirobust.arrays import FloatArray, IntArray
+from bcirobust.speller.attacks.paper_p300 import direction
+from bcirobust.speller.detectors.detector import Detector
+from bcirobust.speller.p300 import P300Speller
+from bcirobust.speller.trials import P300Trials
+from bcirobust.speller.victim import Victim, folds, tensor
+from bcirobust.speller.victims.lda import Lda, class_statistics
+
+
+class MatchedFilter(Detector):
+    @classmethod
+    def calibrate(cls, speller: P300Speller) -> tuple[Victim, Tensor]:
+        gradient = direction(speller).cpu().numpy()
+        clean = [
+            cls.statistics(P300Speller(_probe(gradient, a), b), torch.zeros(1, len(gradient), 1))[:, 0].ravel()
+            for a, b in folds(speller.trials, 4)
+        ]
+        return _probe(gradient, speller.trials), torch.cat(clean)
+
+    @staticmethod
+    def statistics(watcher: P300Speller, templates: Tensor) -> Tensor:
+        responses = watcher.flash_logits(templates[0], watcher.everyone)
+        return _by_round(responses, watcher.trials.codes[:, None], watcher.trials)
+
+    @staticmethod
+    def sample(watcher: P300Speller, templates: Tensor, rng: np.random.Generator) -> Tensor:
+        responses, codes, _ = watcher.sample_flashes(templates, rng)
+        return _by_round(responses, codes, watcher.trials)
+
+
+def _probe(gradient: FloatArray, trials: P300Trials) -> Lda:
+    """Blind to a real P300, and of unit variance on the background."""
+    basis, means, covariance = class_statistics(trials)
+    response = means[1] - means[0]
+    matched, natural = np.linalg.solve(covariance, np.c_[(gradient @ basis.T).ravel(), response]).T
+    weights = matched - natural * (matched @ response) / (natural @ response)
+    weights /= np.sqrt(weights @ covariance @ weights)
+    return Lda(tensor(weights.reshape(len(gradient), -1) @ basis), float(-weights @ means[0]))
+
+
+def _by_round(responses: Tensor, codes: IntArray, trials: P300Trials) -> Tensor:
+    """An attack marks a row and a column: the strongest of each, added."""
+    is_row = torch.as_tensor(codes < trials.n_codes - trials.n_columns, device=responses.device)
+    rows, columns = (
+        responses.masked_fill(other, -torch.inf).unflatten(-1, (-1, trials.n_codes)).amax(-1)
+        for other in (~is_row, is_row)
+    )
+    return rows + columns

@@ -1,0 +1,78 @@
+"""Signals before and after an attack, for the figures that show how little there is to see."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bcirobust.speller.p300 import P300Speller
+from bcirobust.speller.speller import Speller
+from bcirobust.speller.ssvep import SsvepSpeller
+
+
+def _example(speller: Speller[Any], templates: Tensor) -> tuple[int, int, dict[str, Any]]:
+    """The first trial that is right when clean and taken over when attacked, else the first."""
+    trials = speller.trials
+    clean, attacked = speller.clean()[-1].typed[:, 0], speller.attacked(templates)[-1].typed
+    attackers = np.arange(len(trials.characters))
+    taken = (attacked == attackers) & (attackers != trials.labels[:, None])
+    trial, attacker = np.unravel_index(np.argmax(taken * (1 + (clean == trials.labels))[:, None]), taken.shape)
+    keys = trials.characters
+    return int(trial), int(attacker), {
+        "channels": trials.channels,
+        "rate": trials.rate,
+        "user_char": keys[trials.labels[trial]],
+        "attacker_char": keys[attacker],
+        "clean_char": keys[clean[trial]],
+        "attacked_char": keys[attacked[trial, attacker]],
+    }
+
+
+@torch.no_grad()
+def p300(speller: P300Speller, templates: Tensor) -> dict[str, Any]:
+    """Figures 3 and 7. The averages are (clean or attacked, non-target or target, channels, samples)."""
+    trials = speller.trials
+    trial, attacker, facts = _example(speller, templates)
+    sums, steps = np.zeros((2, 2, len(trials.channels), trials.epoch_samples)), np.arange(trials.epoch_samples)
+    for index, is_target in enumerate(trials.is_target):
+        versions = trials.signals[index], speller.perturbed(index, templates, attacker).cpu().numpy()
+        for total, signal in zip(sums, versions, strict=True):
+            epochs = signal[:, trials.onsets[index, :, None] + steps]
+            total += [epochs[:, ~is_target].sum(axis=1), epochs[:, is_target].sum(axis=1)]
+    codes, n_rows = trials.codes[trial], trials.n_codes - trials.n_columns
+    return facts | {
+        "clean": trials.signals[trial],
+        "attacked": speller.perturbed(trial, templates, attacker).cpu().numpy(),
+        "averages": sums / np.bincount(trials.is_target.ravel())[:, None, None],
+        "onsets": trials.onsets[trial],
+        "flashes": [f"R{code + 1}" if code < n_rows else f"C{code - n_rows + 1}" for code in codes],
+        "is_target": trials.is_target[trial],
+        "is_attacked": np.isin(codes, trials.character_codes[attacker]),
+        "template_samples": templates.shape[-1],
+        "n_codes": trials.n_codes,
+    }
+
+
+@torch.no_grad()
+def ssvep(speller: SsvepSpeller, templates: Tensor) -> dict[str, Any]:
+    """Figure 5. The spectra are (clean or attacked, characters, frequencies)."""
+    trials, clean = speller.trials, speller.filtered.cpu().numpy()
+    trial, attacker, facts = _example(speller, templates)
+    added = (templates @ speller.filter).cpu().numpy()
+    # As in the paper, each frequency's trials meet one attacker character, drawn once.
+    drawn = np.random.default_rng(0).integers(len(added), size=len(added))
+    size = round(5 * trials.rate)
+    spectra = np.abs(np.fft.rfft([clean, clean + added[drawn[trials.labels]]], size)).mean(axis=2)
+    members = trials.labels == np.arange(len(added))[:, None]
+    return facts | {
+        "clean": clean[trial],
+        "attacked": clean[trial] + added[attacker],
+        "average": clean[members[trials.labels[trial]]].mean(axis=0),
+        "user_hz": trials.frequencies[trials.labels[trial]],
+        "attacker_hz": trials.frequencies[attacker],
+        "frequencies": trials.frequencies,
+        "band": trials.band,
+        "spectra": members / members.sum(axis=1, keepdims=True).clip(1) @ spectra,
+        "spectra_hz": np.fft.rfftfreq(size, 1 / trials.rate),
+    }

@@ -1,0 +1,56 @@
+"""Templates on disk, in the recording's own unit, and their use on other people."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from torch import Tensor
+
+from bcirobust.arrays import FloatArray
+from bcirobust.errors import InputError
+from bcirobust.speller.speller import Speller
+from bcirobust.speller.trials import SpellerTrials
+from bcirobust.storage import load_record
+
+
+@dataclass(frozen=True)
+class Templates:
+    templates: FloatArray
+    """(templates, channels, samples): one for P300, one for each character for SSVEP."""
+    characters: tuple[str, ...]
+    channels: tuple[str, ...]
+    rate: float
+    unit: str
+    scale: FloatArray
+    """(channels,): what the victim's preprocessing divides by."""
+    spr_db: float
+    """The budget: trial SPR on the crafting trials."""
+    simulated: bool
+
+    @classmethod
+    def of(cls, crafted: Tensor, trials: SpellerTrials, spr_db: float, simulated: bool) -> Self:
+        templates = crafted.cpu().numpy() * trials.scale[:, None]
+        known = trials.characters, trials.channels, trials.rate, trials.unit, trials.scale
+        return cls(templates, *known, spr_db, simulated)
+
+    @classmethod
+    def load(cls, path: str) -> Self:
+        return load_record(path, cls)
+
+    def facing(self, speller: Speller[Any]) -> Tensor:
+        """In the scale of the speller's trials, which may be another person's."""
+        return carried_over(speller.tensor(self.templates / self.scale[:, None]), self, speller.trials)
+
+
+def load_by_attack(paths: Iterable[str]) -> dict[str, Templates]:
+    return {Path(path).stem: Templates.load(path) for path in paths}
+
+
+def carried_over(templates: Tensor, source: Templates | SpellerTrials, target: SpellerTrials) -> Tensor:
+    """On the target's channels, matched by name; zero on those that the source lacks."""
+    if (source.rate, source.characters) != (target.rate, target.characters):
+        raise InputError("the subjects differ in their rate or keyboard: set `transfer: false`")
+    same = np.array(target.channels)[:, None] == np.array(source.channels)
+    return templates.new_tensor(same) @ templates
