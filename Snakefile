@@ -1,8 +1,33 @@
+"""bcirobust: how far an EEG decoder can be trusted.
+
+    snakemake --cores 8                               the demo, on simulated EEG
+    snakemake paper --cores 8                         both papers, on the public datasets
+    snakemake mine --cores 8 --configfile mine.yaml   your own study
+
+source → preprocess → fit → craft → evaluate → tables → figures → report
+"""
+
 from snakemake.utils import min_version
 
 min_version("9.27")
 
 
+# Loads config.yaml, lays the user's config over it, and checks the result.
 include: "rules/common.smk"
 include: "rules/data.smk"
+include: "rules/spellers.smk"
 include: "rules/imagery.smk"
+include: "rules/tables.smk"
+include: "rules/report.smk"
+include: "rules/targets.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        lambda _: [path for study in plan.run for path in outputs(study)],
+    localrule: True
+
+
+onsuccess:
+    say_where_the_reports_are()

@@ -69,16 +69,76 @@ imagery:
       finetune_rate: 0.2
       adapt_rate: 0
       networks:
-        eegnet: {learning_rate: 1.0e-3, weight_decay: 0, arguments: {final_conv_length: 8}}
+        eegnet: {learning_rate: 1.0e-3, weight_decay: 0, arguments: {final_conv_length: 8, batch_norm_momentum: 0.1}}
         shallow: {learning_rate: 6.25e-4, weight_decay: 0, arguments: {final_conv_length: 30}}
         deep4: {learning_rate: 1.0e-2, weight_decay: 5.0e-4, arguments: {final_conv_length: 2}}
         other: {learning_rate: 1.0e-3, weight_decay: 0, arguments: {}}
-    tuned: {base: thesis}
+    tuned:
+      rate: 100
+      band: [4, 38]
+      normalise: aligned
+      dense: false
+      epochs_within: 60
+      epochs_across: 14
+      min_steps: 300
+      batch_size: 64
+      warmup: 0.1
+      label_smoothing: 0
+      balance: 0
+      recombine: 0.25
+      mirror: true
+      flip: true
+      finetune_steps: 150
+      finetune_rate: 0.3
+      adapt_rate: 0
+      networks:
+        eegnet:
+          learning_rate: 2.0e-2
+          weight_decay: 1.0e-2
+          arguments:
+            {kernel_length: 32, depthwise_kernel_length: 8, drop_prob: 0.125, batch_norm_momentum: 0.1}
+        shallow:
+          learning_rate: 3.0e-3
+          weight_decay: 1.0e-2
+          arguments: {filter_time_length: 13, pool_time_length: 40, pool_time_stride: 10}
+        deep4:
+          learning_rate: 5.0e-3
+          weight_decay: 1.0e-2
+          arguments: {filter_length_2: 5, filter_length_3: 5, filter_length_4: 5, drop_prob: 0.25}
+        other: {learning_rate: 1.0e-3, weight_decay: 1.0e-2, arguments: {}}
+    adapted: {base: tuned, adapt_rate: 1.0e-4}
+    balanced: {base: tuned, balance: 1}
+    # The ablation: `tuned` less one part each.
+    no_alignment: {base: tuned, normalise: scaled}
+    no_recombination: {base: tuned, recombine: 0}
+    no_mirror: {base: tuned, mirror: false}
+    no_flip: {base: tuned, flip: false}
+    no_warmup: {base: tuned, warmup: 0}
 
 studies:
+  # Simulated EEG, with everything cut down to what two cores do in a few minutes.
   demo:
     datasets:
-      simulated_p300: {source: simulated, paradigm: p300, subjects: [1, 2]}
+      simulated_p300: {source: simulated, paradigm: p300, subjects: [1, 2], n_trials: 24, n_repeats: 10}
+      simulated_ssvep: {source: simulated, paradigm: ssvep, subjects: [1, 2], n_trials: 40, n_classes: 8}
+      simulated_imagery: {source: simulated, paradigm: imagery, subjects: [1, 2], n_trials: 192}
+    p300:
+      <<: &brief {steps: 25, noise_runs: 3, budgets_db: [10, 16, 22, 28, 34, 40], delays_ms: [0, 50, 100, 200]}
+      victims: [xdawn_riemann, ridge_lda]
+      attacks: [paper, margin, jitter, evasive]
+      repeats: [5, 10]
+      xdawn_filters: 4
+    ssvep:
+      <<: *brief
+      victims: [cca, ridge_cca]
+      attacks: [paper, margin, jitter, evasive, sinusoid]
+    imagery:
+      models: [eegnet, shallow, tangent]
+      recipes: [tuned, adapted]
+      protocols: [within, loso, loso_all]
+      calibration_trials: [20]
+      recipe_settings:
+        tuned: {epochs_within: 1, epochs_across: 1, min_steps: 150, batch_size: 32, finetune_steps: 50}
 
   # Both papers, with their subjects and settings.
   paper:
@@ -111,6 +171,7 @@ studies:
       calibration_blocks: 3
     imagery:
       models: [eegnet, shallow, deep4, tangent, fbcsp]
-      recipes: [tuned, thesis]
+      recipes:
+        [tuned, thesis, adapted, balanced, no_alignment, no_recombination, no_mirror, no_flip, no_warmup]
       protocols: [within, loso, loso_all]
       seeds: [0, 1, 2]

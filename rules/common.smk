@@ -11,6 +11,8 @@
 import sys
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import cache
+from itertools import product
 from pathlib import Path
 
 # As a module, this workflow's `workflow.basedir` and `configfile:` are the importer's.
@@ -44,10 +46,9 @@ with one_line_errors():
 
 wildcard_constraints:
     **dict.fromkeys(
-        ["study", "dataset", "subject", "victim", "attack", "model", "recipe", "file", "figure"],
+        ["study", "dataset", "subject", "victim", "attack", "model", "recipe", "file"],
         "[^/]+",
     ),
-    paradigm="p300|ssvep",
     protocol="within|pooled|loso",
     seed=r"\d+",
 

@@ -3,6 +3,8 @@ from pkgutil import resolve_name
 from _job import job
 from bcirobust.imagery.folds import load_trials, predictions, split
 
-training, scored = split(load_trials(job.input.trials), job.wildcards.protocol, job.wildcards.subject)
+training, scored = split(
+    load_trials(job.input.trials), job.wildcards.protocol, job.wildcards.subject
+)
 probabilities = resolve_name(job.params.decoder)(training, scored)
 predictions(scored, probabilities).to_parquet(job.output.predictions)

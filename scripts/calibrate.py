@@ -8,6 +8,11 @@ from bcirobust.runtime import select_device
 others, own = split(load_trials(job.input.trials), "loso", job.wildcards.subject)
 network = Network.load(job.input.checkpoint).to(select_device(job.params.device))
 curve = calibration_curve(
-    network, own, others, Recipe(**job.params.recipe), seed=int(job.wildcards.seed), **job.params.settings
+    network,
+    own,
+    others,
+    Recipe(**job.params.recipe),
+    seed=int(job.wildcards.seed),
+    **job.params.settings,
 )
 curve.to_parquet(job.output.calibration)

@@ -9,4 +9,6 @@ subject = Subject.from_plain(job.params.subject)
 train, test, notes = resolve_name(job.params.preparer)(subject, **job.params.settings)
 save_record(job.output.train, train)
 save_record(job.output.test, test)
-write_receipt(job.output.receipt, subject, notes, train.channels, [False] * len(train) + [True] * len(test))
+write_receipt(
+    job.output.receipt, subject, notes, train.channels, [False] * len(train) + [True] * len(test)
+)

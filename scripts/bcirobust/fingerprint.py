@@ -9,6 +9,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parent
 # These choose what runs, and their choices are in each job's params already.
 _SELECTORS = ("bcirobust.registry", "bcirobust.config", "bcirobust.errors", "bcirobust.arrays")
+_DATA = {"bcirobust.report.page": "report/*.html", "bcirobust.tables.files": "tables/published/*"}
 
 
 @cache
@@ -27,8 +28,14 @@ def fingerprint(script: str, *targets: str) -> str:
         if is_followed and module not in sources and (path := _source(module)):
             sources[module] = path
             pending += _imports(path)
-    contents = [sources[module].read_bytes() for module in sorted(sources)]
-    return hashlib.sha256(b"".join(contents)).hexdigest()[:16]
+    paths = [sources[module] for module in sorted(sources)]
+    paths += [
+        path
+        for module, name in _DATA.items()
+        if module in sources
+        for path in sorted(PACKAGE.glob(name))
+    ]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:16]
 
 
 @cache

@@ -32,7 +32,9 @@ def _optimised_attacks(evasive: str, *settings: str) -> dict[str, Entry]:
     return {
         "margin": _attack("margin:craft", *settings),
         "jitter": _attack("margin:craft", "delays_ms", *settings),
-        "evasive": Entry(f"bcirobust.speller.detectors.{evasive}.evade", ("false_alarms", *settings)),
+        "evasive": Entry(
+            f"bcirobust.speller.detectors.{evasive}.evade", ("false_alarms", *settings)
+        ),
     }
 
 

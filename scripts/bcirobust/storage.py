@@ -44,7 +44,9 @@ def load_record(path: str, kind: type[Record]) -> Record:
     members: Iterable[Any] = fields(kind)  # type: ignore[arg-type]
     return kind(
         **{
-            m.name: tuple(stored[m.name].tolist()) if get_origin(m.type) is tuple else stored[m.name]
+            m.name: tuple(stored[m.name].tolist())
+            if get_origin(m.type) is tuple
+            else stored[m.name]
             for m in members
         }
     )

@@ -34,7 +34,12 @@ def _numbers(numbers: Iterable[int]) -> tuple[str, ...]:
 
 
 def _bnci(
-    paradigm: str, reader: str, folder: str, subjects: Iterable[int], names: Callable[[int], list[str]], **rest: Any
+    paradigm: str,
+    reader: str,
+    folder: str,
+    subjects: Iterable[int],
+    names: Callable[[int], list[str]],
+    **rest: Any,
 ) -> PublicSource:
     return PublicSource(
         paradigm,
@@ -47,10 +52,24 @@ def _bnci(
     )
 
 
-def _moabb(name: str, n_subjects: int, names: Callable[[int], list[str]], note: str = "", **split: list[str]) -> PublicSource:
+def _moabb(
+    name: str,
+    n_subjects: int,
+    names: Callable[[int], list[str]],
+    note: str = "",
+    **split: list[str],
+) -> PublicSource:
     year, number = name.removeprefix("BNCI").split("_")
     subjects, presets = range(1, n_subjects + 1), {"name": name, **split}
-    return _bnci("imagery", "moabb_sets:read_downloaded", f"{number}-{year}", subjects, names, presets=presets, note=note)
+    return _bnci(
+        "imagery",
+        "moabb_sets:read_downloaded",
+        f"{number}-{year}",
+        subjects,
+        names,
+        presets=presets,
+        note=note,
+    )
 
 
 WADSWORTH = {

@@ -22,9 +22,13 @@ def by_pattern(pattern: str) -> Files:
     parts = re.split(r"\{(\w*)\}", pattern)
     texts, names = parts[::2], parts[1::2]
     for name in set(names) - set(_FIELDS):
-        raise InputError(f"{pattern}: a path may hold {{subject}}, {{session}} and {{run}}, not {{{name}}}")
+        raise InputError(
+            f"{pattern}: a path may hold {{subject}}, {{session}} and {{run}}, not {{{name}}}"
+        )
     groups = [f"(?P={n})" if n in names[:i] else f"(?P<{n}>[^/]+?)" for i, n in enumerate(names)]
-    regex = "".join(re.escape(text) + group for text, group in zip(texts, [*groups, ""], strict=True))
+    regex = "".join(
+        re.escape(text) + group for text, group in zip(texts, [*groups, ""], strict=True)
+    )
     paths = glob.glob("*".join(map(glob.escape, texts)))  # noqa: PTH207
     matches = [match for path in paths if (match := re.fullmatch(regex, path))]
     if not matches:
@@ -51,7 +55,9 @@ def in_bids(root: Path, task: str | None) -> Files:
 
 def _grouped(found: Iterable[tuple[str, dict[str, str]]]) -> Files:
     files: Files = {}
-    for path, labels in sorted(found, key=lambda f: [natural_order(f[1].get(k, "")) for k in _FIELDS]):
+    for path, labels in sorted(
+        found, key=lambda f: [natural_order(f[1].get(k, "")) for k in _FIELDS]
+    ):
         file = SourceFile(path, labels.get("session", ""), labels.get("run", ""))
         files.setdefault(labels.get("subject", ONLY_SUBJECT), []).append(file)
     return files
@@ -62,7 +68,9 @@ def in_folder(source: PublicSource, root: Path) -> Files:
     files: Files = {}
     for subject in source.subjects:
         for naming in filter(None, (source.unpacked, source.file_names)):
-            paths = [_locate(root, name, Path(source.cache_folder).name) for name in naming(subject)]
+            paths = [
+                _locate(root, name, Path(source.cache_folder).name) for name in naming(subject)
+            ]
             if all(paths):
                 files[subject] = [SourceFile(str(path)) for path in paths]
                 break
@@ -95,7 +103,10 @@ def cached(source: PublicSource, name: str, cache: str) -> str:
 def companions(file: SourceFile) -> list[str]:
     """The file, and those beside it that its reader opens too."""
     path = Path(file.path)
-    others = [path.with_suffix(s) for s in {".vhdr": (".eeg", ".vmrk"), ".set": (".fdt",)}.get(path.suffix, ())]
+    others = [
+        path.with_suffix(s)
+        for s in {".vhdr": (".eeg", ".vmrk"), ".set": (".fdt",)}.get(path.suffix, ())
+    ]
     if file.bids:
         stem = path.stem.removesuffix("_eeg")
         others += [path.with_name(f"{stem}_{kind}.tsv") for kind in ("events", "channels")]
@@ -106,7 +117,9 @@ def select(wanted: Sequence[str], present: Iterable[str], what: str, hint: str =
     """The present labels that the wanted ones stand for."""
     labels, chosen = list(dict.fromkeys(present)), []
     for name in wanted:
-        matching = [name] if name in labels else [label for label in labels if same_label(label, name)]
+        matching = (
+            [name] if name in labels else [label for label in labels if same_label(label, name)]
+        )
         if len(matching) != 1:
             problem = "is ambiguous" if matching else "does not exist"
             have = ", ".join(filter(None, labels)) or "none"

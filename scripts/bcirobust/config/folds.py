@@ -38,7 +38,11 @@ def folds(dataset: Dataset) -> Iterator[Fold]:
         recipe, seeds = settings["recipe_settings"][name], settings["seeds"]
         kind = "adapted" if recipe["adapt_rate"] else "trained"
         if model in BASELINES:  # these take only the recipe's preprocessing, and draw no lots
-            alike = [r for r in settings["recipes"] if preparation(dataset, r) == preparation(dataset, name)]
+            alike = [
+                r
+                for r in settings["recipes"]
+                if preparation(dataset, r) == preparation(dataset, name)
+            ]
             kind, seeds = "baseline", seeds[:1] if name == alike[0] else []
         for subject, seed in product([EVERYONE] if protocol == "pooled" else subjects, seeds):
             yield Fold(dataset.name, model, name, protocol, subject, seed, kind)
@@ -58,13 +62,17 @@ def _reusable(dataset: Dataset, key: str, protocols: set[str]) -> list[Fold]:
     return [
         fold
         for fold in folds(dataset)
-        if fold.kind == "trained" and fold.recipe in dataset.settings[key] and fold.protocol in protocols
+        if fold.kind == "trained"
+        and fold.recipe in dataset.settings[key]
+        and fold.protocol in protocols
     ]
 
 
 def preparation(dataset: Dataset, recipe: str) -> str:
     """A name for the recipe's preprocessing, which recipes that agree on it share."""
-    rate, (low, high), normalise = (dataset.settings["recipe_settings"][recipe][k] for k in PREPARATION)
+    rate, (low, high), normalise = (
+        dataset.settings["recipe_settings"][recipe][k] for k in PREPARATION
+    )
     return f"{rate:g}Hz_{low:g}-{high:g}_{normalise}"
 
 
@@ -87,3 +95,21 @@ def calibration_settings(dataset: Dataset, name: str) -> dict[str, Any]:
     recipe = dataset.settings["recipe_settings"][name]
     finetuning = {key: recipe[key] for key in ("finetune_steps", "finetune_rate")}
     return {"counts": dataset.settings["calibration_trials"], **finetuning}
+
+
+def facts(dataset: Dataset) -> dict[str, Any]:
+    """What the tables say about the dataset's recipes."""
+    recipes = {
+        name: dataset.settings["recipe_settings"][name] for name in dataset.settings["recipes"]
+    }
+    return {
+        "source": dataset.source,
+        "protocols": dataset.settings["protocols"],
+        "base": {name: recipe.get("base") for name, recipe in recipes.items()},
+        "uses": {
+            name: "earlier unlabelled trials"
+            if recipe["normalise"] != "scaled" or recipe["adapt_rate"]
+            else "nothing"
+            for name, recipe in recipes.items()
+        },
+    }

@@ -18,15 +18,29 @@ PARTS = ("download", *PARADIGMS)
 class Plan:
     """The user's config over the defaults, checked whole. Files are looked for on first use."""
 
-    def __init__(self, defaults: str | Path, overlay: Mapping[str, Any], overlay_files: Iterable[str | Path] = ()) -> None:
+    def __init__(
+        self,
+        defaults: str | Path,
+        overlay: Mapping[str, Any],
+        overlay_files: Iterable[str | Path] = (),
+    ) -> None:
         for path in (defaults, *overlay_files):
             check_yaml(path)
         self.layer = merge(yaml.safe_load(Path(defaults).read_bytes()), overlay)
-        run, studies = self.layer.pop("run", None), merge({}, self.layer.pop("studies", {}), "studies")
+        run, studies = (
+            self.layer.pop("run", None),
+            merge({}, self.layer.pop("studies", {}), "studies"),
+        )
         checked_settings(self.layer, "", also=("run", "studies"))
         self.studies = {name: self._datasets(name, study) for name, study in studies.items()}
-        own = [name for name in studies if name not in BUILT_IN or name in (overlay.get("studies") or {})]
-        self.run = [str(name) for name in run] if isinstance(run, list) else [str(run)] if run else own
+        own = [
+            name
+            for name in studies
+            if name not in BUILT_IN or name in (overlay.get("studies") or {})
+        ]
+        self.run = (
+            [str(name) for name in run] if isinstance(run, list) else [str(run)] if run else own
+        )
         self.run = self.run or ["demo"]
         check_choices("run", self.run, self.studies)
 
@@ -61,7 +75,9 @@ class Plan:
             for part in (None, *PARTS):
                 name = f"{study}_{part}" if part else study
                 if name in targets or name in taken:
-                    raise InputError(f"config: studies.{study}: `{name}` is taken; rename the study")
+                    raise InputError(
+                        f"config: studies.{study}: `{name}` is taken; rename the study"
+                    )
                 targets[name] = study, part
         return targets
 

@@ -194,7 +194,10 @@ class DatasetEntry(Section):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if sum(key is not None for key in (self.test_sessions, self.test_runs, self.test_share)) > 1:
+        if (
+            sum(key is not None for key in (self.test_sessions, self.test_runs, self.test_share))
+            > 1
+        ):
             raise ValueError("give only one of `test_sessions`, `test_runs` and `test_share`")
         if self.matrix:
             keys = [key for row in self.matrix for key in row]

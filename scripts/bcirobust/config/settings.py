@@ -11,11 +11,17 @@ from bcirobust.errors import InputError
 from bcirobust.registry import ATTACKS, BASELINES, NETWORKS, VICTIMS
 
 
-def checked_settings(layer: Mapping[str, Any], where: str, also: tuple[str, ...] = ()) -> dict[str, Any]:
+def checked_settings(
+    layer: Mapping[str, Any], where: str, also: tuple[str, ...] = ()
+) -> dict[str, Any]:
     prefix = f"{where}." if where else ""
     imagery = layer.get("imagery")
-    if isinstance(imagery, Mapping) and isinstance(recipes := imagery.get("recipe_settings"), Mapping):
-        whole = {name: _with_base(recipes, name, f"{prefix}imagery.recipe_settings") for name in recipes}
+    if isinstance(imagery, Mapping) and isinstance(
+        recipes := imagery.get("recipe_settings"), Mapping
+    ):
+        whole = {
+            name: _with_base(recipes, name, f"{prefix}imagery.recipe_settings") for name in recipes
+        }
         layer = {**layer, "imagery": {**imagery, "recipe_settings": whole}}
     settings = validated(schema.Settings, layer, where, also)
     for paradigm, victims in VICTIMS.items():
@@ -32,14 +38,18 @@ def checked_settings(layer: Mapping[str, Any], where: str, also: tuple[str, ...]
         raise InputError(
             f"config: {prefix}ssvep: etrca learns from repeats; set `calibration_blocks` to 2 or more"
         )
-    files = [f"{n}/{file}" for n, s in PUBLIC.items() for i in s.subjects for file in s.file_names(i)]
+    files = [
+        f"{n}/{file}" for n, s in PUBLIC.items() for i in s.subjects for file in s.file_names(i)
+    ]
     check_choices(f"{prefix}downloads.urls", settings["downloads"]["urls"], [*PUBLIC, *files])
     check_choices(f"{prefix}downloads.sha256", settings["downloads"]["sha256"], files)
     _check_imagery(settings["imagery"], f"{prefix}imagery")
     return settings
 
 
-def _with_base(recipes: Mapping[str, Any], name: str, where: str, seen: tuple[str, ...] = ()) -> Any:
+def _with_base(
+    recipes: Mapping[str, Any], name: str, where: str, seen: tuple[str, ...] = ()
+) -> Any:
     check_name(where, name)
     recipe = recipes[name]
     if not isinstance(recipe, Mapping) or "base" not in recipe:
@@ -63,7 +73,9 @@ def _check_imagery(section: Mapping[str, Any], where: str) -> None:
             raise InputError(f"config: {where}.recipe_settings.{name}.networks needs `other`")
         free = {"base", "adapt_rate"}
         base = recipes.get(recipe.get("base"), {})
-        if recipe["adapt_rate"] and any(base.get(key) != recipe[key] for key in recipe.keys() - free):
+        if recipe["adapt_rate"] and any(
+            base.get(key) != recipe[key] for key in recipe.keys() - free
+        ):
             raise InputError(
                 f"config: {where}.recipe_settings.{name}: a recipe that adapts starts from its "
                 "`base`'s networks, so it may change nothing but `adapt_rate`"

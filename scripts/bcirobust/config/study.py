@@ -15,7 +15,15 @@ from bcirobust.errors import InputError
 
 PARADIGMS = ("p300", "ssvep", "imagery")
 _SPLIT = {"test_sessions", "test_runs", "test_share"}
-_ANY_SOURCE = {"source", "paradigm", "subjects", "showcase", "channels", "exclude_channels", *_SPLIT}
+_ANY_SOURCE = {
+    "source",
+    "paradigm",
+    "subjects",
+    "showcase",
+    "channels",
+    "exclude_channels",
+    *_SPLIT,
+}
 _BY_SOURCE = {
     "recordings": {"path", "task", "events", "stim_channel"},
     "moabb": {"path", "name", "events"},
@@ -94,7 +102,9 @@ class Dataset:
         wanted = self.options.get("subjects", list(files))
         names = discovery.select(wanted, files, f"{self.name}: subject", self.note)
         options = {k: v for k, v in self.options.items() if k not in ("subjects", "showcase")}
-        return {n: Subject(n, self.paradigm, self._reader(), tuple(files[n]), options) for n in names}
+        return {
+            n: Subject(n, self.paradigm, self._reader(), tuple(files[n]), options) for n in names
+        }
 
     def download(self, name: str) -> dict[str, Any]:
         """The arguments of `sources.download.fetch` for one of the source's files."""
@@ -119,7 +129,10 @@ class Dataset:
         if self.is_downloaded:
             source, cache = PUBLIC[self.source], self.settings["cache"]
             return {
-                subject: [SourceFile(discovery.cached(source, n, cache)) for n in source.file_names(subject)]
+                subject: [
+                    SourceFile(discovery.cached(source, n, cache))
+                    for n in source.file_names(subject)
+                ]
                 for subject in source.subjects
             }
         path = Path(self.options["path"])
@@ -157,7 +170,9 @@ def _with_presets(entry: dict[str, Any], where: str) -> dict[str, Any]:
     paradigm = presets.get("paradigm", entry.get("paradigm"))
     if entry.get("paradigm", paradigm) != paradigm or (source, paradigm) == ("moabb", "p300"):
         raise InputError(f"config: {where}.paradigm: source `{source}` has no {entry['paradigm']}")
-    for key in entry.keys() - _ANY_SOURCE - _BY_SOURCE.get(source, {"path"}) - _BY_PARADIGM[paradigm]:
+    for key in (
+        entry.keys() - _ANY_SOURCE - _BY_SOURCE.get(source, {"path"}) - _BY_PARADIGM[paradigm]
+    ):
         raise InputError(f"config: {where}.{key}: means nothing to {paradigm} from `{source}`")
     if entry.keys() & _SPLIT:
         presets = {key: value for key, value in presets.items() if key not in _SPLIT}

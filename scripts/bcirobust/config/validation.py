@@ -30,7 +30,9 @@ def merge(base: Mapping[str, Any], overlay: Any, where: str = "") -> dict[str, A
     return merged
 
 
-def validated(model: type[BaseModel], values: Any, where: str, also: Iterable[str] = ()) -> dict[str, Any]:
+def validated(
+    model: type[BaseModel], values: Any, where: str, also: Iterable[str] = ()
+) -> dict[str, Any]:
     """The values in their plain, canonical form. `also` are keys that the caller has taken out."""
     try:
         return model.model_validate(values).model_dump(mode="json", exclude_none=True)
@@ -49,7 +51,9 @@ def validated(model: type[BaseModel], values: Any, where: str, also: Iterable[st
 
 def _keys_at(model: Any, path: list[str]) -> list[str]:
     for part in path:  # a part names a field, or an entry of a `dict[str, Model]`
-        model = model.model_fields[part].annotation if isinstance(model, type) else model.__args__[1]
+        model = (
+            model.model_fields[part].annotation if isinstance(model, type) else model.__args__[1]
+        )
     return list(model.model_fields)
 
 
@@ -89,12 +93,18 @@ def check_yaml(path: str | Path) -> None:
             seen = set()
             for key, value in node.value:
                 if str(key.value) in seen:
-                    raise InputError(f"{path}, line {key.start_mark.line + 1}: `{key.value}` is given twice")
+                    raise InputError(
+                        f"{path}, line {key.start_mark.line + 1}: `{key.value}` is given twice"
+                    )
                 seen.add(str(key.value))
                 pending += [key, value]
         elif isinstance(node, yaml.SequenceNode):
             pending += node.value
-        elif node and node.tag.endswith(":int") and str(read := yaml.safe_load(node.value)) != _plain(node.value):
+        elif (
+            node
+            and node.tag.endswith(":int")
+            and str(read := yaml.safe_load(node.value)) != _plain(node.value)
+        ):
             raise InputError(
                 f"{path}, line {node.start_mark.line + 1}: YAML reads {node.value} as {read}; "
                 f'write "{node.value}" in quotes'

@@ -30,7 +30,9 @@ def tangent_space(training: ImageryTrials, scored: ImageryTrials) -> FloatArray:
     """Logistic regression on the tangent space of the 8 to 30 Hz covariances."""
     band = (8, min(30, 0.45 * training.rate))
     model = make_pipeline(TangentSpace(), LogisticRegression(max_iter=1000))
-    return model.fit(covariances(training, band), training.labels).predict_proba(covariances(scored, band))
+    return model.fit(covariances(training, band), training.labels).predict_proba(
+        covariances(scored, band)
+    )
 
 
 def filter_bank_csp(training: ImageryTrials, scored: ImageryTrials) -> FloatArray:
@@ -44,5 +46,7 @@ def filter_bank_csp(training: ImageryTrials, scored: ImageryTrials) -> FloatArra
             features[0].append(patterns.transform(known))
             features[1].append(patterns.transform(new))
     known, new = map(np.hstack, features)
-    model = make_pipeline(SelectKBest(k=known.shape[1] // 3), LinearDiscriminantAnalysis("lsqr", "auto"))
+    model = make_pipeline(
+        SelectKBest(k=known.shape[1] // 3), LinearDiscriminantAnalysis("lsqr", "auto")
+    )
     return model.fit(known, training.labels).predict_proba(new)

@@ -39,7 +39,9 @@ def calibration_curve(
 
     rows = [row("pretrained", 0, pretrained)]
     gentle = replace(recipe, learning_rate=finetune_rate * recipe.learning_rate)
-    for count in tqdm(sorted({min(n, len(labelled)) for n in (*counts, len(labelled))}), unit="size"):
+    for count in tqdm(
+        sorted({min(n, len(labelled)) for n in (*counts, len(labelled))}), unit="size"
+    ):
         first = labelled.take(slice(count))
         tuned = finetune(pretrained, first, others, gentle, finetune_steps, seed)
         (scratch,) = recipe.train(pretrained.blueprint.model, first, [seed], device)
@@ -52,11 +54,20 @@ HALF_AT = 80
 
 
 def finetune(
-    pretrained: Network, own: ImageryTrials, others: ImageryTrials, recipe: Recipe, steps: int, seed: int
+    pretrained: Network,
+    own: ImageryTrials,
+    others: ImageryTrials,
+    recipe: Recipe,
+    steps: int,
+    seed: int,
 ) -> Network:
     """The other people's trials stay in the batches, so that a few new ones cannot undo them."""
     network, device = copy.deepcopy(pretrained).train(), next(pretrained.parameters()).device
-    n_own = int(np.clip(round(recipe.batch_size * len(own) / (len(own) + HALF_AT)), 1, recipe.batch_size - 1))
+    n_own = int(
+        np.clip(
+            round(recipe.batch_size * len(own) / (len(own) + HALF_AT)), 1, recipe.batch_size - 1
+        )
+    )
     streams = [
         replace(recipe, batch_size=size).batches(trials, device).stream(seed)
         for trials, size in ((own, n_own), (others, recipe.batch_size - n_own))

@@ -35,21 +35,34 @@ def correlations(predict: Callable[[Tensor], Tensor], signals: FloatArray, seed:
     for _ in range(-(-PERTURBED_TRIALS // len(trials))):
         noise = NOISE * amplitudes.mean() * torch.randn(amplitudes.shape, generator=generator)
         noise = noise.maximum(-amplitudes)  # an amplitude below zero would turn the phase
-        change = predict(torch.fft.irfft(spectra + noise * spectra.sgn(), trials.shape[-1])).cpu() - before
+        change = (
+            predict(torch.fft.irfft(spectra + noise * spectra.sgn(), trials.shape[-1])).cpu()
+            - before
+        )
         change = change - change.mean(1, keepdim=True)
         noise, change = noise - noise.mean(0), change - change.mean(0)
-        moments.append((torch.einsum("nk,ncf->kcf", change, noise), change.square().sum(0), noise.square().sum(0)))
+        moments.append(
+            (
+                torch.einsum("nk,ncf->kcf", change, noise),
+                change.square().sum(0),
+                noise.square().sum(0),
+            )
+        )
     cross, of_change, of_noise = (torch.stack(terms).sum(0) for terms in zip(*moments, strict=True))
     return (cross / (of_change[:, None, None] * of_noise).sqrt().clamp_min(1e-30)).numpy()
 
 
-def correlation_maps(predict: Callable[[Tensor], Tensor], trials: ImageryTrials, seed: int) -> pd.DataFrame:
+def correlation_maps(
+    predict: Callable[[Tensor], Tensor], trials: ImageryTrials, seed: int
+) -> pd.DataFrame:
     """The correlations, averaged over each band."""
     values = correlations(predict, trials.signals, seed)
     hertz = np.fft.rfftfreq(trials.signals.shape[2], 1 / trials.rate)
     rows = [
         (label, channel, band, float(values[k, c, (low <= hertz) & (hertz < high)].mean()))
-        for (k, label), (c, channel) in product(enumerate(trials.classes), enumerate(trials.channels))
+        for (k, label), (c, channel) in product(
+            enumerate(trials.classes), enumerate(trials.channels)
+        )
         for band, (low, high) in BANDS.items()
     ]
     return pd.DataFrame(rows, columns=["class", "channel", "band", "correlation"])
@@ -65,7 +78,10 @@ def first_filters(network: Network, trials: ImageryTrials) -> pd.DataFrame:
     architecture = network.blueprint.architecture
     if architecture is None:
         return pd.DataFrame(columns=["filter", "separation", "hertz", "channel", "value"])
-    kernels, signals = architecture.first_layer(network.stock).cpu(), torch.as_tensor(trials.signals)
+    kernels, signals = (
+        architecture.first_layer(network.stock).cpu(),
+        torch.as_tensor(trials.signals),
+    )
     outputs = F.conv1d(signals, kernels)
     lagged = F.conv1d(signals.transpose(0, 1), outputs.transpose(0, 1)).transpose(0, 1)
     best_lags = lagged.norm(dim=1).argmax(1)
@@ -76,9 +92,16 @@ def first_filters(network: Network, trials: ImageryTrials) -> pd.DataFrame:
     hertz, frames = np.fft.rfftfreq(size, 1 / trials.rate), []
     for rank, index in enumerate(np.argsort(-separations.to_numpy()), start=1):
         pattern = lagged[index, :, best_lags[index]]
-        for axis, values in (({"hertz": hertz}, responses[index]), ({"channel": trials.channels}, pattern)):
+        for axis, values in (
+            ({"hertz": hertz}, responses[index]),
+            ({"channel": trials.channels}, pattern),
+        ):
             relative = (values / values[values.abs().argmax()]).numpy()
-            frames.append(pd.DataFrame({"filter": rank, "separation": separations[index], **axis, "value": relative}))
+            frames.append(
+                pd.DataFrame(
+                    {"filter": rank, "separation": separations[index], **axis, "value": relative}
+                )
+            )
     return pd.concat(frames, ignore_index=True)
 
 
@@ -96,7 +119,9 @@ def probes(network: Network, own: ImageryTrials, everyone: ImageryTrials) -> pd.
             continue
         for depth, (layer, features) in enumerate(_summaries(network, trials).items()):
             readout = LinearDiscriminantAnalysis("lsqr", "auto")
-            accuracy = cross_val_score(readout, features, truth, cv=3, scoring="balanced_accuracy").mean()
+            accuracy = cross_val_score(
+                readout, features, truth, cv=3, scoring="balanced_accuracy"
+            ).mean()
             rows.append((target, depth, layer, accuracy, 1 / len(counts)))
     return pd.DataFrame(rows, columns=["target", "depth", "layer", "accuracy", "chance"])
 
@@ -110,12 +135,20 @@ def _summaries(network: Network, trials: ImageryTrials) -> dict[str, FloatArray]
         return torch.cat([maps.mean(2), (maps.var(2, correction=0) + 1e-12).log()], 1).cpu()
 
     architecture, signals = network.blueprint.architecture, torch.as_tensor(trials.signals)
-    blocks: dict[str, list[Tensor]] = {name: [] for name in (architecture.blocks if architecture else ())}
+    blocks: dict[str, list[Tensor]] = {
+        name: [] for name in (architecture.blocks if architecture else ())
+    }
     for batch in signals.split(64) if blocks else ():
         maps = batch.to(next(network.parameters()).device)
         for name, layer in network.stock.eval().named_children():
             maps = layer(maps)
             if name in blocks:
                 blocks[name].append(summary(maps))
-    layers = {"input": summary(signals), **{name: torch.cat(parts) for name, parts in blocks.items()}}
-    return {name: values.numpy() for name, values in (layers | {"output": network.predict(signals).cpu()}).items()}
+    layers = {
+        "input": summary(signals),
+        **{name: torch.cat(parts) for name, parts in blocks.items()},
+    }
+    return {
+        name: values.numpy()
+        for name, values in (layers | {"output": network.predict(signals).cpu()}).items()
+    }

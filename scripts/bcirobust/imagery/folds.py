@@ -14,7 +14,9 @@ def load_trials(paths: Sequence[str]) -> ImageryTrials:
     return ImageryTrials.join([load_record(path, ImageryTrials) for path in paths])
 
 
-def split(trials: ImageryTrials, protocol: str, subject: str) -> tuple[ImageryTrials, ImageryTrials]:
+def split(
+    trials: ImageryTrials, protocol: str, subject: str
+) -> tuple[ImageryTrials, ImageryTrials]:
     """Trials to train on, and trials to predict. `loso` predicts them all, for `loso_all`."""
     own = np.full(len(trials), True) if protocol == "pooled" else trials.subjects == subject
     if protocol == "loso":

@@ -40,7 +40,9 @@ def prepare(
             f"{runs[0].file}: the training trials need every class, and at least two; "
             f"they have {', '.join(sorted(set(np.array(names)[~is_test])))}"
         )
-    segments = [_resample(band_pass(s, band, runs[0].rate), runs[0].rate, rate) for s in screened.signals]
+    segments = [
+        _resample(band_pass(s, band, runs[0].rate), runs[0].rate, rate) for s in screened.signals
+    ]
     n_samples = round((window[1] - window[0]) * rate)
     sessions = np.array([cut.run.session for cut in cuts])
     signals = np.empty((len(cuts), len(screened.channels), n_samples), np.float32)
@@ -155,7 +157,9 @@ def align(segments: Sequence[FloatArray], n_samples: int, memory: float = 40) ->
     covariances = trials @ trials.mT / n_samples
     decay = [1, 1 / memory - 1]
     weights = lfilter([1], decay, np.ones(len(trials)))
-    variances, axes = np.linalg.eigh(lfilter([1], decay, covariances, axis=0) / weights[:, None, None])
+    variances, axes = np.linalg.eigh(
+        lfilter([1], decay, covariances, axis=0) / weights[:, None, None]
+    )
     within_rank = variances > 1e-8 * variances[:, -1:]
     gains = _divide(within_rank * 1.0, np.sqrt(np.abs(variances)))
     return (axes * gains[:, None]) @ axes.mT @ trials

@@ -13,7 +13,13 @@ from torch.nn import functional as F
 
 # Constructor arguments that Shallow and Deep4 share.
 COMBINED_SIZES = frozenset(
-    {"n_filters_time", "n_filters_spat", "filter_time_length", "pool_time_length", "pool_time_stride"}
+    {
+        "n_filters_time",
+        "n_filters_spat",
+        "filter_time_length",
+        "pool_time_length",
+        "pool_time_stride",
+    }
 )
 
 

@@ -71,7 +71,9 @@ class Network(nn.Module):
     def predict(self, signals: Tensor | FloatArray) -> Tensor:
         """Logits of any number of trials, each on its own."""
         device = next(self.eval().parameters()).device
-        return torch.cat([self(batch) for batch in torch.as_tensor(signals, device=device).split(64)])
+        return torch.cat(
+            [self(batch) for batch in torch.as_tensor(signals, device=device).split(64)]
+        )
 
     def probabilities(self, signals: Tensor | FloatArray) -> FloatArray:
         return self.predict(signals).softmax(1).cpu().numpy()

@@ -22,7 +22,9 @@ def optimise(
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=weight_decay, fused=True)
     for step in trange(steps, unit="step"):
         rise = min(1, (step + 1) / (warmup * steps + 1))
-        optimiser.param_groups[0]["lr"] = learning_rate * rise * math.cos(math.pi / 2 * step / steps) ** 2
+        optimiser.param_groups[0]["lr"] = (
+            learning_rate * rise * math.cos(math.pi / 2 * step / steps) ** 2
+        )
         signals, labels = next(batches)
         optimiser.zero_grad()
         loss(model(signals), labels).backward()

@@ -30,7 +30,9 @@ def fetch(path: str, url: str, sha256: str | None, variable: str | None, attempt
         raise InputError(f"{error}. Delete it to have it fetched from {url}") from error
 
 
-def _download(target: Path, url: str, sha256: str | None, variable: str | None, attempts: int) -> str:
+def _download(
+    target: Path, url: str, sha256: str | None, variable: str | None, attempts: int
+) -> str:
     partial = target.with_name(f"{target.name}.part")
     for attempt in range(attempts):
         time.sleep(2**attempt // 2)
@@ -63,7 +65,9 @@ def _stream(url: str, path: Path) -> None:
 def _verify(path: Path, suffix: str, sha256: str | None, variable: str | None) -> str:
     with path.open("rb") as file:
         if file.read(512).lstrip().startswith(b"<"):
-            raise InputError(f"{path}: it is a web page, not data; the site may want a registration")
+            raise InputError(
+                f"{path}: it is a web page, not data; the site may want a registration"
+            )
     checksum = sha256_of(path)
     if sha256:
         if checksum != sha256.lower():

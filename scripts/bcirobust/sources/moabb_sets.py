@@ -22,7 +22,9 @@ from bcirobust.sources.run import Run
 def read_downloaded(subject: Subject) -> list[Run]:
     """One of the thesis's sets, from the files that the workflow found or fetched."""
     files = {Path(file.path).name: Path(file.path) for file in subject.files}
-    return _parse(subject, ", ".join(map(str, files.values())), lambda url, _: files[Path(url).name])
+    return _parse(
+        subject, ", ".join(map(str, files.values())), lambda url, _: files[Path(url).name]
+    )
 
 
 def read_cached(subject: Subject) -> list[Run]:

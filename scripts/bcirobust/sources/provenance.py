@@ -16,7 +16,11 @@ def sha256_of(path: str | Path) -> str:
 
 
 def write_receipt(
-    path: str, subject: Subject, notes: Sequence[str], channels: Sequence[str], is_test: Sequence[bool]
+    path: str,
+    subject: Subject,
+    notes: Sequence[str],
+    channels: Sequence[str],
+    is_test: Sequence[bool],
 ) -> None:
     for note in notes:
         logging.warning(note)

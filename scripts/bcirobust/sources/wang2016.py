@@ -9,7 +9,17 @@ from bcirobust.errors import InputError
 from bcirobust.sources.matfile import read_variables
 from bcirobust.sources.run import Run, join_epochs
 
-ROWS = {"Pz": 47, "PO5": 53, "PO3": 54, "POz": 55, "PO4": 56, "PO6": 57, "O1": 60, "Oz": 61, "O2": 62}
+ROWS = {
+    "Pz": 47,
+    "PO5": 53,
+    "PO3": 54,
+    "POz": 55,
+    "PO4": 56,
+    "PO6": 57,
+    "O1": 60,
+    "Oz": 61,
+    "O2": 62,
+}
 FLICKER_ONSET = 125
 
 

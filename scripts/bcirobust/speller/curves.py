@@ -23,9 +23,17 @@ def curves(
 ) -> pd.DataFrame:
     """Every attack is crafted anew for every budget."""
     rows, watcher = [], detector.watching(test)
-    clean = {"false_alarm_rate": detector.alarm_rate(watcher, test.blank()), "n_trials": len(test.trials)}
+    clean = {
+        "false_alarm_rate": detector.alarm_rate(watcher, test.blank()),
+        "n_trials": len(test.trials),
+    }
     for name, budget in tqdm(list(product(attacks, sorted(budgets_db))), unit="budget"):
         templates = attacks[name](crafting, budget)
-        point = {"trial_spr_db": float(budget), "detection_rate": detector.alarm_rate(watcher, templates)}
-        rows += [Scored(name, o, test.trials).means() | point | clean for o in test.attacked(templates)]
+        point = {
+            "trial_spr_db": float(budget),
+            "detection_rate": detector.alarm_rate(watcher, templates),
+        }
+        rows += [
+            Scored(name, o, test.trials).means() | point | clean for o in test.attacked(templates)
+        ]
     return pd.DataFrame(rows)

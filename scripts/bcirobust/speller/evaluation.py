@@ -25,7 +25,9 @@ class Scored:
     def hits(self) -> dict[str, np.ndarray]:
         """(trials, variants): whether the speller typed the user's, and the attacker's, character."""
         typed = self.outcome.typed
-        attacker = typed == np.arange(typed.shape[1]) if self.is_attack else np.full(typed.shape, np.nan)
+        attacker = (
+            typed == np.arange(typed.shape[1]) if self.is_attack else np.full(typed.shape, np.nan)
+        )
         return {"user": typed == self.trials.labels[:, None], "attacker": attacker}
 
     def _keys(self) -> dict[str, Any]:
@@ -66,7 +68,12 @@ class Scored:
 
 
 def evaluate(
-    test: Speller[Any], crafting: Speller[Any], attacks: Mapping[str, Templates], *, noise_runs: int, seed: int
+    test: Speller[Any],
+    crafting: Speller[Any],
+    attacks: Mapping[str, Templates],
+    *,
+    noise_runs: int,
+    seed: int,
 ) -> Iterator[Scored]:
     """Clean, under noise of the attacks' energy, and under each attack."""
     spr_db = next(iter(attacks.values())).spr_db
@@ -77,7 +84,9 @@ def evaluate(
         yield from (Scored(name, o, test.trials) for o in test.attacked(templates.facing(test)))
 
 
-def against_delay(test: Speller[Any], attacks: Mapping[str, Templates], delays_ms: Sequence[float]) -> pd.DataFrame:
+def against_delay(
+    test: Speller[Any], attacks: Mapping[str, Templates], delays_ms: Sequence[float]
+) -> pd.DataFrame:
     """Figure 6: mean and deviation over attacker characters, as the template comes later."""
     rows = []
     for name, templates in attacks.items():

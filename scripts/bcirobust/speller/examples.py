@@ -17,16 +17,22 @@ def _example(speller: Speller[Any], templates: Tensor) -> tuple[int, int, dict[s
     clean, attacked = speller.clean()[-1].typed[:, 0], speller.attacked(templates)[-1].typed
     attackers = np.arange(len(trials.characters))
     taken = (attacked == attackers) & (attackers != trials.labels[:, None])
-    trial, attacker = np.unravel_index(np.argmax(taken * (1 + (clean == trials.labels))[:, None]), taken.shape)
+    trial, attacker = np.unravel_index(
+        np.argmax(taken * (1 + (clean == trials.labels))[:, None]), taken.shape
+    )
     keys = trials.characters
-    return int(trial), int(attacker), {
-        "channels": trials.channels,
-        "rate": trials.rate,
-        "user_char": keys[trials.labels[trial]],
-        "attacker_char": keys[attacker],
-        "clean_char": keys[clean[trial]],
-        "attacked_char": keys[attacked[trial, attacker]],
-    }
+    return (
+        int(trial),
+        int(attacker),
+        {
+            "channels": trials.channels,
+            "rate": trials.rate,
+            "user_char": keys[trials.labels[trial]],
+            "attacker_char": keys[attacker],
+            "clean_char": keys[clean[trial]],
+            "attacked_char": keys[attacked[trial, attacker]],
+        },
+    )
 
 
 @torch.no_grad()
@@ -34,9 +40,15 @@ def p300(speller: P300Speller, templates: Tensor) -> dict[str, Any]:
     """Figures 3 and 7. The averages are (clean or attacked, non-target or target, channels, samples)."""
     trials = speller.trials
     trial, attacker, facts = _example(speller, templates)
-    sums, steps = np.zeros((2, 2, len(trials.channels), trials.epoch_samples)), np.arange(trials.epoch_samples)
+    sums, steps = (
+        np.zeros((2, 2, len(trials.channels), trials.epoch_samples)),
+        np.arange(trials.epoch_samples),
+    )
     for index, is_target in enumerate(trials.is_target):
-        versions = trials.signals[index], speller.perturbed(index, templates, attacker).cpu().numpy()
+        versions = (
+            trials.signals[index],
+            speller.perturbed(index, templates, attacker).cpu().numpy(),
+        )
         for total, signal in zip(sums, versions, strict=True):
             epochs = signal[:, trials.onsets[index, :, None] + steps]
             total += [epochs[:, ~is_target].sum(axis=1), epochs[:, is_target].sum(axis=1)]

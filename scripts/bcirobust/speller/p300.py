@@ -44,7 +44,9 @@ class P300Speller(Speller[P300Trials]):
     def _pair_counts(self) -> FloatArray:
         """How many ordered pairs of templates, in the mean trial, start so many samples apart."""
         onsets = placement.attacked_onsets(self.trials, self.everyone)
-        lags = np.concatenate([(onsets[..., k:] - onsets[..., :-k]).ravel() for k in range(1, onsets.shape[2])])
+        lags = np.concatenate(
+            [(onsets[..., k:] - onsets[..., :-k]).ravel() for k in range(1, onsets.shape[2])]
+        )
         counts = 2 * np.bincount(lags) / self.everyone.size
         counts[0] += onsets.shape[2]
         return counts
@@ -59,7 +61,9 @@ class P300Speller(Speller[P300Trials]):
         length = self.samples(1000 * seconds) if seconds else self.trials.epoch_samples
         return torch.zeros(1, len(self.trials.channels), length, device=self.device)
 
-    def _logits(self, template: Tensor, trial: IntArray, flash: IntArray, lines: IntArray, delay: int) -> Tensor:
+    def _logits(
+        self, template: Tensor, trial: IntArray, flash: IntArray, lines: IntArray, delay: int
+    ) -> Tensor:
         """Logits of epochs (epochs, variants) under attacks on `lines` (epochs, variants, 2).
 
         Variants that put the same templates into an epoch share one evaluation.
@@ -80,9 +84,13 @@ class P300Speller(Speller[P300Trials]):
         starts, counts = np.r_[starts, self.trials.epoch_samples], np.pad(counts, ((0, 0), (0, 1)))
         shifts = self.victim.encode(placement.shifted(template, starts, self.trials.epoch_samples))
         clean = self.encoded.flatten(0, 1).reshape(self.trials.onsets.size, -1)
-        rows = torch.as_tensor(trial * self.trials.onsets.shape[1] + flash, device=self.device)[epoch]
+        rows = torch.as_tensor(trial * self.trials.onsets.shape[1] + flash, device=self.device)[
+            epoch
+        ]
         logits = []
-        for batch, weights in zip(rows.split(self.batch_size), self.tensor(counts).split(self.batch_size), strict=True):
+        for batch, weights in zip(
+            rows.split(self.batch_size), self.tensor(counts).split(self.batch_size), strict=True
+        ):
             mixed = clean.index_select(0, batch).addmm_(weights, shifts.reshape(len(shifts), -1))
             logits.append(self.victim.decide(mixed.view(-1, *shifts.shape[1:])))
         return torch.cat(logits)[which.reshape(keys.shape)]
@@ -93,7 +101,13 @@ class P300Speller(Speller[P300Trials]):
         flash = np.arange(self.trials.onsets.shape[1])
         return torch.stack(
             [
-                self._logits(template, np.full_like(flash, trial), flash, np.tile(lines, (len(flash), 1, 1)), delay).T
+                self._logits(
+                    template,
+                    np.full_like(flash, trial),
+                    flash,
+                    np.tile(lines, (len(flash), 1, 1)),
+                    delay,
+                ).T
                 for trial, lines in enumerate(self.trials.character_codes[attackers])
             ]
         )
@@ -104,38 +118,59 @@ class P300Speller(Speller[P300Trials]):
         `logits` and `codes` are (..., flashes), in whole rounds.
         """
         lines = torch.as_tensor(codes, device=self.device).expand_as(logits)
-        sums = logits.new_zeros(*logits.shape[:-1], self.trials.n_codes).scatter_add(-1, lines, logits.sigmoid())
-        return sums[..., self.trials.character_codes].sum(-1) * self.trials.n_codes / logits.shape[-1]
+        sums = logits.new_zeros(*logits.shape[:-1], self.trials.n_codes).scatter_add(
+            -1, lines, logits.sigmoid()
+        )
+        return (
+            sums[..., self.trials.character_codes].sum(-1) * self.trials.n_codes / logits.shape[-1]
+        )
 
-    def _outcomes(self, logits: Tensor, template: Tensor | None = None, onsets: IntArray | None = None) -> list[Outcome]:
+    def _outcomes(
+        self, logits: Tensor, template: Tensor | None = None, onsets: IntArray | None = None
+    ) -> list[Outcome]:
         trials, outcomes = self.trials, []
         for repeats in trials.repeats:
             n_flashes = repeats * trials.n_codes
             seen, is_target = logits[..., :n_flashes], trials.is_target[:, :n_flashes]
             # In float64, a vote of tiny probabilities survives its sum with a large one.
             typed = self.votes(seen.double(), trials.codes[:, None, :n_flashes]).argmax(-1)
-            aucs = [area_under_curve(variant, is_target) for variant in seen.transpose(0, 1).cpu().numpy()]
+            aucs = [
+                area_under_curve(variant, is_target)
+                for variant in seen.transpose(0, 1).cpu().numpy()
+            ]
             seconds = p300_seconds(n_flashes, trials.interval, trials.epoch_samples) / trials.rate
             trial_spr = period_spr = None
             if template is not None and onsets is not None:
                 ends = trials.onsets[:, n_flashes - 1, None] + trials.epoch_samples
                 added = placement.placed_energy(template.cpu().numpy(), onsets, ends)
                 whole = np.take_along_axis(self._cumulative_power, ends, axis=1)
-                under = placement.energy_under(self._cumulative_power, onsets, template.shape[1], ends)
+                under = placement.energy_under(
+                    self._cumulative_power, onsets, template.shape[1], ends
+                )
                 trial_spr, period_spr = (signal_to_perturbation(e, added) for e in (whole, under))
-            outcomes.append(Outcome(typed.cpu().numpy(), seconds, repeats, trial_spr, period_spr, np.array(aucs)))
+            outcomes.append(
+                Outcome(
+                    typed.cpu().numpy(), seconds, repeats, trial_spr, period_spr, np.array(aucs)
+                )
+            )
         return outcomes
 
     @torch.no_grad()
     def clean(self) -> list[Outcome]:
         return self._outcomes(torch.stack([self.victim.decide(e) for e in self.encoded])[:, None])
 
-    def attacked(self, templates: Tensor, delay: int = 0, attackers: IntArray | None = None) -> list[Outcome]:
+    def attacked(
+        self, templates: Tensor, delay: int = 0, attackers: IntArray | None = None
+    ) -> list[Outcome]:
         attackers = self.everyone if attackers is None else attackers
         logits = self.flash_logits(templates[0], attackers, delay)
-        return self._outcomes(logits, templates[0], placement.attacked_onsets(self.trials, attackers) + delay)
+        return self._outcomes(
+            logits, templates[0], placement.attacked_onsets(self.trials, attackers) + delay
+        )
 
-    def baselines(self, crafting: Speller[P300Trials], spr_db: float, n_runs: int, rng: np.random.Generator) -> Iterator[tuple[str, list[Outcome]]]:
+    def baselines(
+        self, crafting: Speller[P300Trials], spr_db: float, n_runs: int, rng: np.random.Generator
+    ) -> Iterator[tuple[str, list[Outcome]]]:
         """Noise through the paper's filter, cut and scaling, placed for one random character a trial."""
         trials, runs = self.trials, []
         for _ in range(n_runs):
@@ -145,26 +180,36 @@ class P300Speller(Speller[P300Trials]):
             runs.append(self.attacked(template, attackers=attackers))
         yield "gaussian", [Outcome.join(same_repeats) for same_repeats in zip(*runs, strict=True)]
 
-    def sample(self, templates: Tensor, rng: np.random.Generator, delay: int = 0) -> tuple[Tensor, Tensor]:
+    def sample(
+        self, templates: Tensor, rng: np.random.Generator, delay: int = 0
+    ) -> tuple[Tensor, Tensor]:
         logits, codes, attackers = self.sample_flashes(templates, rng, delay)
         return self.votes(logits, codes), torch.as_tensor(attackers, device=self.device)
 
-    def sample_flashes(self, templates: Tensor, rng: np.random.Generator, delay: int = 0) -> tuple[Tensor, IntArray, IntArray]:
+    def sample_flashes(
+        self, templates: Tensor, rng: np.random.Generator, delay: int = 0
+    ) -> tuple[Tensor, IntArray, IntArray]:
         """Logits and codes (trials, flashes) of a few random rounds, and each trial's attacker."""
         trials, n_codes = self.trials, self.trials.n_codes
         trial = rng.integers(len(trials), size=SAMPLED_TRIALS)
         attackers = rng.integers(len(trials.characters), size=SAMPLED_TRIALS)
-        rounds = rng.integers(trials.onsets.shape[1] // n_codes, size=(SAMPLED_TRIALS, SAMPLED_ROUNDS, 1))
+        rounds = rng.integers(
+            trials.onsets.shape[1] // n_codes, size=(SAMPLED_TRIALS, SAMPLED_ROUNDS, 1)
+        )
         flash = (rounds * n_codes + np.arange(n_codes)).reshape(SAMPLED_TRIALS, -1)
         lines = trials.character_codes[attackers].repeat(flash.shape[1], axis=0)[:, None]
-        logits = self._logits(templates[0], trial.repeat(flash.shape[1]), flash.ravel(), lines, delay)
+        logits = self._logits(
+            templates[0], trial.repeat(flash.shape[1]), flash.ravel(), lines, delay
+        )
         return logits.view(flash.shape), trials.codes[trial[:, None], flash], attackers
 
     def perturbed(self, trial: int, templates: Tensor, attacker: int) -> Tensor:
         """The continuous trial (channels, samples) under attack."""
         signal = self.tensor(self.trials.signals[trial])
         hit = np.isin(self.trials.codes[trial], self.trials.character_codes[attacker])
-        return signal + placement.place(templates[0], self.trials.onsets[trial, hit], signal.shape[1])
+        return signal + placement.place(
+            templates[0], self.trials.onsets[trial, hit], signal.shape[1]
+        )
 
 
 def paper_shape(direction: FloatArray, trials: P300Trials) -> FloatArray:

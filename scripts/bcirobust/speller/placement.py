@@ -63,7 +63,9 @@ def placed_energy(template: FloatArray, onsets: IntArray, ends: IntArray) -> Flo
     gram = np.pad(template.T.astype(float) @ template, ((0, length), (0, 0)))
     steps = np.arange(length)
     # products[lag, n] sums the first n products of the template with itself, `lag` samples on.
-    products = np.pad(gram[np.arange(length + 1)[:, None] + steps, steps].cumsum(1), ((0, 0), (1, 0)))
+    products = np.pad(
+        gram[np.arange(length + 1)[:, None] + steps, steps].cumsum(1), ((0, 0), (1, 0))
+    )
     kept = np.clip(ends[..., None] - onsets, 0, length)
     energy = products[0, kept].sum(-1)
     for apart in range(1, onsets.shape[-1]):
@@ -74,9 +76,13 @@ def placed_energy(template: FloatArray, onsets: IntArray, ends: IntArray) -> Flo
     return energy
 
 
-def energy_under(cumulative: FloatArray, onsets: IntArray, length: int, ends: IntArray) -> FloatArray:
+def energy_under(
+    cumulative: FloatArray, onsets: IntArray, length: int, ends: IntArray
+) -> FloatArray:
     """Signal energy over the perturbed samples, from each trial's cumulative power."""
-    stops = np.minimum(onsets + length, np.concatenate([onsets[..., 1:], onsets[..., -1:] + length], -1))
+    stops = np.minimum(
+        onsets + length, np.concatenate([onsets[..., 1:], onsets[..., -1:] + length], -1)
+    )
     rows, limit = np.arange(len(cumulative))[:, None, None], ends[..., None]
     spans = cumulative[rows, np.minimum(stops, limit)] - cumulative[rows, np.minimum(onsets, limit)]
     return spans.sum(-1)

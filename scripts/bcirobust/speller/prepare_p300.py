@@ -76,12 +76,17 @@ def prepare(
     is_test = test_mask([trial.run for trial in trials], subject.options)
     cuts = [Cut(trial.run, trial.onsets[0], trial.onsets[-1] + epoch_samples) for trial in trials]
     screened = screen(cuts, is_test, subject.options)
-    filtered = [slow_band_pass(signal, band, rate).astype(np.float32) for signal in screened.signals]
+    filtered = [
+        slow_band_pass(signal, band, rate).astype(np.float32) for signal in screened.signals
+    ]
     training = [filtered[index] for index in np.flatnonzero(~is_test)]
     n_samples = sum(signal.shape[1] for signal in training)
     mean = sum(signal.sum(axis=1, dtype=float) for signal in training) / n_samples
     power = sum(np.square(signal - mean[:, None]).sum(axis=1) for signal in training) / n_samples
-    notes = [*screened.notes, *skipped_events(runs, [*codes, *subject.options.get("target_events", ())])]
+    notes = [
+        *screened.notes,
+        *skipped_events(runs, [*codes, *subject.options.get("target_events", ())]),
+    ]
 
     def part(name: str, members: IntArray) -> P300Trials:
         chosen = [trials[index] for index in members]
@@ -140,7 +145,9 @@ def _trials(
             where = f"{run.file}, character {number + 1}"
             _check_rounds(codes[members], matrix, where)
             if onsets[members[-1]] + epoch_samples > run.signals.shape[1]:
-                raise InputError(f"{where}: the recording ends before the last flash's `epoch` does")
+                raise InputError(
+                    f"{where}: the recording ends before the last flash's `epoch` does"
+                )
             flagged = None if flags is None else codes[members][flags[members]]
             label = _label(flagged, None if text is None else text[number], matrix, where)
             yield _Trial(run, onsets[members], codes[members], label)
@@ -192,7 +199,9 @@ def _label(flagged: IntArray | None, character: str | None, matrix: Matrix, wher
         return matrix.characters.index(character)
     label = matrix.crossing(flagged)
     if label is None:
-        raise InputError(f"{where}: the target flags are not one row and one column; check `code_order`")
+        raise InputError(
+            f"{where}: the target flags are not one row and one column; check `code_order`"
+        )
     if character not in (None, matrix.characters[label]):
         raise InputError(
             f"{where}: the target flags show '{matrix.characters[label]}' but the text has "

@@ -100,6 +100,8 @@ class Speller(ABC, Generic[Trials]):
         """The paper's noise controls by name, at a budget set against the `crafting` trials."""
 
     @abstractmethod
-    def sample(self, templates: Tensor, rng: np.random.Generator, delay: int = 0) -> tuple[Tensor, Tensor]:
+    def sample(
+        self, templates: Tensor, rng: np.random.Generator, delay: int = 0
+    ) -> tuple[Tensor, Tensor]:
         """Differentiable character scores (n, characters) of a random batch of attacked trials,
         and the attacker's character (n,) in each."""

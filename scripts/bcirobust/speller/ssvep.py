@@ -50,7 +50,9 @@ class SsvepSpeller(Speller[SsvepTrials]):
     def _pairs(self, windows: Tensor, templates: Tensor) -> Tensor:
         """(windows, templates, characters) scores of every sum of two encoded signals."""
         batches = windows.split(max(1, self.batch_size // len(templates)))
-        scores = [self.victim.decide((batch[:, None] + templates).flatten(0, 1)) for batch in batches]
+        scores = [
+            self.victim.decide((batch[:, None] + templates).flatten(0, 1)) for batch in batches
+        ]
         return torch.cat(scores).unflatten(0, (len(windows), len(templates)))
 
     @torch.no_grad()
@@ -67,7 +69,9 @@ class SsvepSpeller(Speller[SsvepTrials]):
             signal_to_perturbation(part.square().sum((1, 2))[:, None].cpu(), added.cpu().numpy())
             for part in (self.filtered, self.filtered[..., delay:])
         )
-        return Outcome(typed, self.trials.seconds, None, np.asarray(trial_spr), np.asarray(period_spr))
+        return Outcome(
+            typed, self.trials.seconds, None, np.asarray(trial_spr), np.asarray(period_spr)
+        )
 
     @torch.no_grad()
     def clean(self) -> list[Outcome]:
@@ -78,7 +82,9 @@ class SsvepSpeller(Speller[SsvepTrials]):
         return [self._outcome(self.scores(templates, delay), added, delay)]
 
     @torch.no_grad()
-    def baselines(self, crafting: Speller[SsvepTrials], spr_db: float, n_runs: int, rng: np.random.Generator) -> Iterator[tuple[str, list[Outcome]]]:
+    def baselines(
+        self, crafting: Speller[SsvepTrials], spr_db: float, n_runs: int, rng: np.random.Generator
+    ) -> Iterator[tuple[str, list[Outcome]]]:
         """Noise in the pass band, and a sinusoid of one of the speller's frequencies; new for each trial."""
         trials, shape = self.trials, self.filtered.shape
 
@@ -103,7 +109,9 @@ class SsvepSpeller(Speller[SsvepTrials]):
         waves = np.sin(2 * np.pi * np.outer(hertz, time) + phases[:, None])
         return self.tensor(waves)[:, None].repeat(1, len(self.trials.channels), 1)
 
-    def sample(self, templates: Tensor, rng: np.random.Generator, delay: int = 0) -> tuple[Tensor, Tensor]:
+    def sample(
+        self, templates: Tensor, rng: np.random.Generator, delay: int = 0
+    ) -> tuple[Tensor, Tensor]:
         """A block holds few trials, so some are drawn from later in the flicker, or inverted.
 
         That keeps a template from fitting the very noise of the calibration windows.
@@ -111,10 +119,18 @@ class SsvepSpeller(Speller[SsvepTrials]):
         trials, n_windows = self.trials, max(4, SAMPLED_PAIRS // len(templates))
         views = np.lib.stride_tricks.sliding_window_view(trials.signals, trials.window_samples, 2)
         moved = rng.random(n_windows) < 0.75
-        windows = views[rng.integers(len(trials), size=n_windows), :, moved * rng.integers(views.shape[2], size=n_windows)]
+        windows = views[
+            rng.integers(len(trials), size=n_windows),
+            :,
+            moved * rng.integers(views.shape[2], size=n_windows),
+        ]
         signs = np.where(moved, rng.choice([-1, 1], n_windows), 1)[:, None, None]
-        scores = self._pairs(self._encode(self.tensor(signs * windows)), self._encode(templates, delay))
-        return scores.flatten(0, 1), torch.arange(len(templates), device=self.device).repeat(n_windows)
+        scores = self._pairs(
+            self._encode(self.tensor(signs * windows)), self._encode(templates, delay)
+        )
+        return scores.flatten(0, 1), torch.arange(len(templates), device=self.device).repeat(
+            n_windows
+        )
 
 
 def _delayed(templates: Tensor, delay: int) -> Tensor:

@@ -41,14 +41,18 @@ class Templates:
 
     def facing(self, speller: Speller[Any]) -> Tensor:
         """In the scale of the speller's trials, which may be another person's."""
-        return carried_over(speller.tensor(self.templates / self.scale[:, None]), self, speller.trials)
+        return carried_over(
+            speller.tensor(self.templates / self.scale[:, None]), self, speller.trials
+        )
 
 
 def load_by_attack(paths: Iterable[str]) -> dict[str, Templates]:
     return {Path(path).stem: Templates.load(path) for path in paths}
 
 
-def carried_over(templates: Tensor, source: Templates | SpellerTrials, target: SpellerTrials) -> Tensor:
+def carried_over(
+    templates: Tensor, source: Templates | SpellerTrials, target: SpellerTrials
+) -> Tensor:
     """On the target's channels, matched by name; zero on those that the source lacks."""
     if (source.rate, source.characters) != (target.rate, target.characters):
         raise InputError("the subjects differ in their rate or keyboard: set `transfer: false`")

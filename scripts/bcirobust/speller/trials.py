@@ -70,7 +70,9 @@ class P300Trials(SpellerTrials):
 
     def epochs(self, trial: int) -> FloatArray:
         """(flashes, channels, epoch_samples)."""
-        windows = np.lib.stride_tricks.sliding_window_view(self.signals[trial], self.epoch_samples, 1)
+        windows = np.lib.stride_tricks.sliding_window_view(
+            self.signals[trial], self.epoch_samples, 1
+        )
         return windows.swapaxes(0, 1)[self.onsets[trial]]
 
 

@@ -80,4 +80,6 @@ def coloured(
 
 def rhythm(centre: float, n_samples: int, rate: float, rng: np.random.Generator) -> FloatArray:
     """A narrow-band oscillation of unit variance."""
-    return coloured(1, n_samples, rate, lambda f: np.exp(-((10 * (f / centre - 1)) ** 2) / 2), rng)[0]
+    return coloured(1, n_samples, rate, lambda f: np.exp(-((10 * (f / centre - 1)) ** 2) / 2), rng)[
+        0
+    ]

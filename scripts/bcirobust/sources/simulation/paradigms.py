@@ -59,7 +59,9 @@ def p300(subject: Subject) -> Iterator[Run]:
         is_target = np.isin(codes, rng.integers(6, size=2) + np.array([0, 6]))
         signals = person.at_rest(onsets[-1] + len(time))
         for onset, target in zip(onsets, is_target, strict=True):
-            signals[:, onset : onset + len(time)] += visual + target * rng.gamma(4, 1 / 4) * attended
+            signals[:, onset : onset + len(time)] += (
+                visual + target * rng.gamma(4, 1 / 4) * attended
+            )
         yield person.run(signals, onsets, code_names(codes + 1), is_target=is_target)
 
 
@@ -99,7 +101,9 @@ def imagery(subject: Subject) -> Iterator[Run]:
             suppression = (events == name) * np.minimum(depth * rng.gamma(6, 1 / 6, n_trials), 0.9)
             envelope = rng.lognormal(0, 0.1, (n_trials, 1)) * (1 - np.outer(suppression, imagining))
             rhythms = [rhythm(centre, envelope.size, person.rate, rng) for centre in (mu, beta)]
-            signals += np.outer(pattern, microvolts * envelope.ravel() * (rhythms[0] + rhythms[1] / 2))
+            signals += np.outer(
+                pattern, microvolts * envelope.ravel() * (rhythms[0] + rhythms[1] / 2)
+            )
         signals *= rng.lognormal(0, 0.05, (len(signals), 1))
         onsets = spacing * np.arange(n_trials) + round(1.5 * person.rate)
         yield person.run(signals, onsets, events, session=session)

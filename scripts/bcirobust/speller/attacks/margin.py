@@ -48,7 +48,9 @@ def decision_loss(speller: Speller[Any], spr_db: float, longest_delay: int = 0) 
     return loss
 
 
-def descend(speller: Speller[Any], loss: Loss, blank: Tensor, spr_db: float, steps: int, seed: int) -> Tensor:
+def descend(
+    speller: Speller[Any], loss: Loss, blank: Tensor, spr_db: float, steps: int, seed: int
+) -> Tensor:
     """Normalised gradient steps with momentum, on the sphere of band-limited templates."""
     rng = np.random.default_rng(seed)
     templates = _unit(speller.band_limited(speller.tensor(rng.normal(size=blank.shape))))

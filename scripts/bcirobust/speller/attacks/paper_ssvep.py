@@ -39,6 +39,8 @@ def trace(signals: Tensor, templates: Tensor, bases: Tensor) -> Tensor:
     """tr S(X + δ, Y) of equation 11 as (templates, trials), for orthonormal references `bases`."""
     cross = torch.einsum("kct,ndt->kncd", templates, signals)
     covariance = signals @ signals.mT + cross + cross.mT + (templates @ templates.mT)[:, None]
-    floor = FLOOR * signals.square().sum(-1).mean() * torch.eye(signals.shape[1], device=signals.device)
+    floor = (
+        FLOOR * signals.square().sum(-1).mean() * torch.eye(signals.shape[1], device=signals.device)
+    )
     products = torch.einsum("nct,kth->knch", signals, bases) + (templates @ bases)[:, None]
     return (products * torch.linalg.solve(covariance + floor, products)).sum((2, 3))

@@ -29,7 +29,11 @@ class Detector(ABC):
     @classmethod
     def fit(cls, speller: Speller[Any], false_alarms: float = 0.05) -> Self:
         probe, clean = cls.calibrate(speller)
-        return cls(probe, float(np.quantile(clean.cpu(), 1 - false_alarms, method="higher")), float(clean.std()))
+        return cls(
+            probe,
+            float(np.quantile(clean.cpu(), 1 - false_alarms, method="higher")),
+            float(clean.std()),
+        )
 
     @classmethod
     @abstractmethod

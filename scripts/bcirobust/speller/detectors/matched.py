@@ -22,7 +22,9 @@ class MatchedFilter(Detector):
     def calibrate(cls, speller: P300Speller) -> tuple[Victim, Tensor]:
         gradient = direction(speller).cpu().numpy()
         clean = [
-            cls.statistics(P300Speller(_probe(gradient, a), b), torch.zeros(1, len(gradient), 1))[:, 0].ravel()
+            cls.statistics(P300Speller(_probe(gradient, a), b), torch.zeros(1, len(gradient), 1))[
+                :, 0
+            ].ravel()
             for a, b in folds(speller.trials, 4)
         ]
         return _probe(gradient, speller.trials), torch.cat(clean)

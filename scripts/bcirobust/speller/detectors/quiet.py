@@ -78,7 +78,9 @@ def _fourier(trials: SsvepTrials) -> Tensor:
     n_samples, (low, high) = trials.window_samples, trials.band
     spacing = trials.rate / n_samples
     width = max(2, round(BAND_HZ / spacing))
-    hertz = torch.arange(low, max(high, low + width * spacing), spacing).unfold(0, width, width // 2)
+    hertz = torch.arange(low, max(high, low + width * spacing), spacing).unfold(
+        0, width, width // 2
+    )
     phases = 2 * torch.pi * hertz[:, None] * torch.arange(n_samples)[:, None] / trials.rate
     taper = torch.hann_window(n_samples, periodic=False)[:, None] ** 0.25
     return taper * torch.cat([phases.sin(), phases.cos()], dim=2)

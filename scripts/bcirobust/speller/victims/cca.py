@@ -31,7 +31,9 @@ class Cca(Victim):
         return cls.from_bands(trials, harmonics, np.eye(trials.window_samples)[None], np.ones(1))
 
     @classmethod
-    def from_bands(cls, trials: SsvepTrials, harmonics: int, filters: FloatArray, weights: FloatArray) -> Self:
+    def from_bands(
+        cls, trials: SsvepTrials, harmonics: int, filters: FloatArray, weights: FloatArray
+    ) -> Self:
         centring = filters - filters.mean(axis=2, keepdims=True)
         bases = np.hstack(list(references(trials, harmonics)))
         projection = np.concatenate([centring, centring @ bases], axis=2)

@@ -60,9 +60,15 @@ class EegNet(Victim):
         return F.conv2d(layers.as_maps(windows), self.first, padding=padding).permute(0, 2, 3, 1)
 
     def decide(self, encoded: Tensor) -> Tensor:
-        maps = layers.average_pool(layers.elu((encoded + self.first_bias).permute(0, 3, 1, 2)), 4, 4)
-        maps = F.conv2d(maps, self.second, self.second_bias, padding=(0, self.second.shape[-1] // 2))
-        return (layers.average_pool(layers.elu(maps), 8, 8) * self.readout).sum((1, 2, 3)) + self.bias
+        maps = layers.average_pool(
+            layers.elu((encoded + self.first_bias).permute(0, 3, 1, 2)), 4, 4
+        )
+        maps = F.conv2d(
+            maps, self.second, self.second_bias, padding=(0, self.second.shape[-1] // 2)
+        )
+        return (layers.average_pool(layers.elu(maps), 8, 8) * self.readout).sum(
+            (1, 2, 3)
+        ) + self.bias
 
 
 class RobustEegNet(EegNet):
@@ -84,7 +90,9 @@ def train(trials: P300Trials, seed: int, radius: float = 0) -> Any:
     from bcirobust.networks.network import Blueprint, Network
 
     shape = {"n_chans": len(trials.channels), "n_times": trials.epoch_samples, "sfreq": trials.rate}
-    network = Network(Blueprint("eegnet", shape | {"n_outputs": 2, "batch_norm_momentum": 0.1}), seed)
+    network = Network(
+        Blueprint("eegnet", shape | {"n_outputs": 2, "batch_norm_momentum": 0.1}), seed
+    )
     rng, is_target = np.random.default_rng(seed), trials.is_target.ravel()
     views = np.lib.stride_tricks.sliding_window_view(trials.signals, trials.epoch_samples, 2)
     classes = np.flatnonzero(~is_target), np.flatnonzero(is_target)
@@ -104,5 +112,7 @@ def train(trials: P300Trials, seed: int, radius: float = 0) -> Any:
             yield epochs, labels
 
     steps = int(np.clip(EPOCHS * is_target.size // BATCH, FEWEST_STEPS, MOST_STEPS))
-    optimise(network, batches(), F.cross_entropy, steps=steps, learning_rate=3e-3, weight_decay=0.01)
+    optimise(
+        network, batches(), F.cross_entropy, steps=steps, learning_rate=3e-3, weight_decay=0.01
+    )
     return network.stock.eval()

@@ -54,8 +54,12 @@ class XdawnRiemann(Victim):
         prototypes = (prototypes - prototypes.mean(axis=1, keepdims=True)) / root
         noise = (floor + FLOOR) * filters @ filters.T
         plain = cls(*map(torch.tensor, (filters / root, prototypes, 0 * prototypes, noise, 0)), 0)
-        epochs = (torch.tensor(trials.epochs(trial), dtype=torch.float64) for trial in range(len(trials)))
-        covariances = torch.cat([plain.covariances(plain.encode(batch)) for batch in epochs]).numpy()
+        epochs = (
+            torch.tensor(trials.epochs(trial), dtype=torch.float64) for trial in range(len(trials))
+        )
+        covariances = torch.cat(
+            [plain.covariances(plain.encode(batch)) for batch in epochs]
+        ).numpy()
 
         is_target, space = trials.is_target.ravel(), TangentSpace(metric="riemann")
         shares = {False: is_target.mean(), True: 1 - is_target.mean()}
@@ -99,7 +103,9 @@ class RidgeRiemann(XdawnRiemann):
     @classmethod
     def fit(cls, trials: P300Trials, *, xdawn_filters: int = 8, defence_cost: float = 0.02) -> Self:
         def fitted(training: P300Trials, floor: float) -> Self:
-            return cls.with_floor(training, -(-xdawn_filters // 2) if floor else xdawn_filters, floor)
+            return cls.with_floor(
+                training, -(-xdawn_filters // 2) if floor else xdawn_filters, floor
+            )
 
         def quality(floor: float) -> float:
             return float(np.mean([flash_auc(fitted(a, floor), b) for a, b in folds(trials, 3)]))
