@@ -119,9 +119,9 @@ studies:
   # Simulated EEG, with everything cut down to what two cores do in a few minutes.
   demo:
     datasets:
-      simulated_p300: {source: simulated, paradigm: p300, subjects: [1, 2], n_trials: 24, n_repeats: 10}
+      simulated_p300: {source: simulated, paradigm: p300, subjects: [1], n_trials: 30, n_repeats: 10}
       simulated_ssvep: {source: simulated, paradigm: ssvep, subjects: [1, 2], n_trials: 40, n_classes: 8}
-      simulated_imagery: {source: simulated, paradigm: imagery, subjects: [1, 2], n_trials: 192}
+      simulated_imagery: {source: simulated, paradigm: imagery, subjects: [1, 2], n_channels: 15, n_trials: 160}
     p300:
       <<: &brief {steps: 25, noise_runs: 3, budgets_db: [10, 16, 22, 28, 34, 40], delays_ms: [0, 50, 100, 200]}
       victims: [xdawn_riemann, ridge_lda]
@@ -131,14 +131,14 @@ studies:
     ssvep:
       <<: *brief
       victims: [cca, ridge_cca]
-      attacks: [paper, margin, jitter, evasive, sinusoid]
+      attacks: [paper, margin, sinusoid]
     imagery:
       models: [eegnet, shallow, tangent]
       recipes: [tuned, adapted]
       protocols: [within, loso, loso_all]
       calibration_trials: [20]
       recipe_settings:
-        tuned: {epochs_within: 1, epochs_across: 1, min_steps: 150, batch_size: 32, finetune_steps: 50}
+        tuned: {epochs_within: 1, epochs_across: 1, min_steps: 120, batch_size: 32, finetune_steps: 40}
 
   # Both papers, with their subjects and settings.
   paper:

@@ -1,5 +1,7 @@
 """The running job. Importing this first sends every message, and any failure, to the job's log."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -13,6 +15,10 @@ job: Any = sys.modules["__main__"].snakemake
 # This copy of the library goes before an installed one; the working folder holds users' victims.
 sys.path[:0] = [str(Path(job.scriptdir))]
 sys.path.append(str(Path.cwd()))
+
+# Collecting among the libraries' many long-lived objects would take a quarter of a short job.
+gc.set_threshold(200_000)
+atexit.register(gc.freeze)
 
 _name = " ".join([job.rule, *job.wildcards])
 os.environ.update(TQDM_DESC=_name, TQDM_DELAY="20", TQDM_MININTERVAL="20")

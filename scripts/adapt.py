@@ -1,4 +1,5 @@
 from _job import job
+
 from bcirobust.imagery.adaptation import predict_online
 from bcirobust.imagery.folds import load_trials, predictions, split
 from bcirobust.networks.network import Network

@@ -1,6 +1,7 @@
+from _job import job
+
 from pkgutil import resolve_name
 
-from _job import job
 from bcirobust.imagery.folds import load_trials, predictions, split
 
 training, scored = split(

@@ -1,4 +1,5 @@
 from _job import job
+
 from bcirobust.imagery.calibration import calibration_curve
 from bcirobust.imagery.folds import load_trials, split
 from bcirobust.imagery.recipe import Recipe

@@ -1,4 +1,5 @@
 from _job import job
+
 from bcirobust.speller.loading import Setup, bound
 from bcirobust.speller.templates import Templates
 from bcirobust.storage import save_record

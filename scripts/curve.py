@@ -1,4 +1,5 @@
 from _job import job
+
 from bcirobust.speller.curves import curves
 from bcirobust.speller.loading import Setup, bound
 

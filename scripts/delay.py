@@ -1,4 +1,5 @@
 from _job import job
+
 from bcirobust.speller.evaluation import against_delay
 from bcirobust.speller.loading import Setup
 from bcirobust.speller.templates import load_by_attack

@@ -1,6 +1,7 @@
+from _job import job
+
 from pathlib import Path
 
-from _job import job
 from bcirobust.sources.download import fetch
 
 checksum = fetch(**job.params.file)

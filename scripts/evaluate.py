@@ -1,6 +1,7 @@
+from _job import job
+
 import pandas as pd
 
-from _job import job
 from bcirobust.speller.evaluation import evaluate
 from bcirobust.speller.loading import Setup
 from bcirobust.speller.templates import load_by_attack

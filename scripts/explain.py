@@ -1,4 +1,5 @@
 from _job import job
+
 from bcirobust.imagery.explain import correlation_maps, first_filters, probes
 from bcirobust.imagery.folds import load_trials
 from bcirobust.networks.network import Network

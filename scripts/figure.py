@@ -1,7 +1,8 @@
+from _job import job
+
 from pathlib import Path
 from pkgutil import resolve_name
 
-from _job import job
 from bcirobust.figures.theme import Inputs, save
 
 tables = {Path(path).stem: path for path in job.input.tables}

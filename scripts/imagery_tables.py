@@ -1,4 +1,5 @@
 from _job import job
+
 from bcirobust.tables.files import write_all
 from bcirobust.tables.imagery import build
 

@@ -1,6 +1,7 @@
+from _job import job
+
 from pathlib import Path
 
-from _job import job
 from bcirobust.tables.files import gather, write_all
 
 names = {Path(path).stem for path in job.input}

@@ -1,4 +1,5 @@
 from _job import job
+
 from bcirobust.config.dataset import Subject
 from bcirobust.imagery.preprocess import prepare
 from bcirobust.sources.provenance import write_receipt

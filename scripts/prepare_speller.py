@@ -1,6 +1,7 @@
+from _job import job
+
 from pkgutil import resolve_name
 
-from _job import job
 from bcirobust.config.dataset import Subject
 from bcirobust.sources.provenance import write_receipt
 from bcirobust.storage import save_record

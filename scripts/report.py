@@ -1,6 +1,7 @@
+from _job import job
+
 from pathlib import Path
 
-from _job import job
 from bcirobust.report.page import render
 
 page = render(

@@ -1,6 +1,7 @@
+from _job import job
+
 import torch
 
-from _job import job
 from bcirobust.imagery.folds import load_trials, predictions, split
 from bcirobust.imagery.recipe import Recipe
 from bcirobust.networks.network import Network

@@ -1,6 +1,7 @@
+from _job import job
+
 import torch
 
-from _job import job
 from bcirobust.imagery.folds import load_trials, split
 from bcirobust.imagery.recipe import Recipe
 from bcirobust.runtime import select_device

@@ -1,4 +1,5 @@
 from _job import job
+
 from bcirobust.speller.loading import Setup
 from bcirobust.speller.templates import Templates
 from bcirobust.speller.transfer import transfer

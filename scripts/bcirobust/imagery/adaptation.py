@@ -11,7 +11,7 @@ from bcirobust.imagery.recipe import collapse
 from bcirobust.imagery.trials import ImageryTrials, stretches
 from bcirobust.networks.network import Network
 
-FIRST_UPDATE, EVERY, MEMORY = 16, 4, 64
+FIRST_UPDATE, EVERY, MEMORY = 16, 8, 64
 
 
 def predict_online(network: Network, trials: ImageryTrials, rate: float) -> FloatArray:

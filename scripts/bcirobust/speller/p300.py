@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from bcirobust.arrays import FloatArray, IntArray
+from bcirobust.filters import band_pass
 from bcirobust.speller import placement
 from bcirobust.speller.scores import area_under_curve, p300_seconds, signal_to_perturbation
 from bcirobust.speller.speller import Outcome, Speller
@@ -214,9 +215,7 @@ class P300Speller(Speller[P300Trials]):
 
 def paper_shape(direction: FloatArray, trials: P300Trials) -> FloatArray:
     """P-hat of equation 7, as (1, channels, samples): below 15 Hz, two flash intervals long, and of
-    unit norm in each channel."""
-    from bcirobust.filters import band_pass
-
+    unit norm in each channel. The filter pads as the authors' does."""
     band = (trials.band[0], min(15, trials.band[1]))
     cut = band_pass(direction, band, trials.rate)[:, : round(2 * trials.interval)]
     return (cut / np.linalg.norm(cut, axis=1, keepdims=True).clip(1e-30))[None]

@@ -9,7 +9,7 @@ import numpy as np
 from bcirobust.arrays import BoolArray, IntArray
 from bcirobust.config.dataset import MAX_CHARACTERS, Subject
 from bcirobust.errors import InputError
-from bcirobust.filters import band_pass
+from bcirobust.filters import band_pass_matrix
 from bcirobust.sources.run import Run
 from bcirobust.sources.screening import (
     Cut,
@@ -53,7 +53,8 @@ def prepare(
         stacked = np.array([screened.signals[index] for index in np.flatnonzero(members)], float)
         return stacked - stacked[..., :length].mean(axis=2, keepdims=True)
 
-    scale = band_pass(signals(~is_test)[..., :length], band, rate).std()
+    passband = band_pass_matrix(length, band, rate)
+    scale = (signals(~is_test)[..., :length] @ passband).std()
     characters = options.get("characters", {})
 
     def part(members: BoolArray) -> SsvepTrials:
@@ -68,7 +69,7 @@ def prepare(
             scale=np.full(len(screened.channels), scale),
             unit=runs[0].unit,
             frequencies=np.array(list(frequencies.values())),
-            window_samples=length,
+            passband=passband,
             seconds=window[1],
         )
 

@@ -9,7 +9,6 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from bcirobust.arrays import FloatArray
-from bcirobust.filters import band_pass_matrix
 from bcirobust.speller.scores import signal_to_perturbation
 from bcirobust.speller.speller import Outcome, Speller
 from bcirobust.speller.trials import SsvepTrials
@@ -23,8 +22,7 @@ class SsvepSpeller(Speller[SsvepTrials]):
 
     @cached_property
     def filter(self) -> Tensor:
-        trials = self.trials
-        return self.tensor(band_pass_matrix(trials.window_samples, trials.band, trials.rate))
+        return self.tensor(self.trials.passband)
 
     @cached_property
     def filtered(self) -> Tensor:

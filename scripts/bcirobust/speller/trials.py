@@ -85,9 +85,14 @@ class SsvepTrials(SpellerTrials):
 
     frequencies: FloatArray
     """(characters,), in Hz."""
-    window_samples: int
+    passband: FloatArray
+    """(window_samples, window_samples): the victim's filter, as `windows @ passband`."""
     seconds: float
     """From flicker onset to the end of the window: the time that a character takes."""
+
+    @property
+    def window_samples(self) -> int:
+        return len(self.passband)
 
     @property
     def windows(self) -> FloatArray:

@@ -10,7 +10,6 @@ from torch.nn import functional as F
 
 from bcirobust.arrays import FloatArray
 from bcirobust.errors import InputError
-from bcirobust.filters import band_pass
 from bcirobust.speller.trials import SsvepTrials
 from bcirobust.speller.victim import Victim, tensor
 from bcirobust.speller.victims.cca import FLOOR, filter_bank
@@ -33,7 +32,7 @@ class EnsembleTrca(Victim):
         temporal, weights = filter_bank(trials)
         temporal -= temporal.mean(axis=2, keepdims=True)
         spatial, means = [], []
-        for signals in band_pass(trials.windows, trials.band, trials.rate) @ temporal[:, None]:
+        for signals in trials.windows @ trials.passband @ temporal[:, None]:
             repeats = [signals[trials.labels == label] for label in range(len(trials.characters))]
             # R of the stacked filters gives the same correlations, with no more rows than channels.
             spatial.append(np.linalg.qr([_task_related(r) for r in repeats], mode="r"))

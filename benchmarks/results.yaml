@@ -1,0 +1,45 @@
+# The studies behind docs/results.md. Paths are relative to a folder `recordings` in the working
+# folder; docs/results.md says which subsets it held.
+
+studies:
+  spellers:
+    datasets:
+      bci2_iib:
+        source: bci2_iib
+        path: recordings/bci2_iib
+        p300: {victims: [xdawn_riemann, ridge_lda, lda, ridge_riemann, eegnet, robust_eegnet], attacks: [paper, margin, evasive, jitter]}
+      bnci2015_003: {source: bnci2015_003, path: recordings/bnci2015_003}
+      jfpm: {source: recordings, paradigm: ssvep, path: "recordings/jfpm/s{subject}-epo.fif"}
+    p300: {victims: [xdawn_riemann, ridge_lda]}
+    ssvep: {victims: [cca, ridge_cca], band: [7, 45]}
+
+  thesis:
+    datasets: &graz
+      graz_2b:
+        source: recordings
+        paradigm: imagery
+        path: "recordings/graz_2b/sub-{subject}_ses-{session}-epo.fif"
+        test_sessions: [4, 5]
+    imagery: {recipes: [thesis], protocols: [within, loso, loso_all], explain: []}
+
+  tuned:
+    datasets: *graz
+    imagery: {models: [shallow, deep4, tangent, fbcsp], protocols: [loso], seeds: [0, 1, 2], calibrate: []}
+
+  calibration:
+    datasets: *graz
+    imagery: {models: [eegnet], recipes: [tuned, adapted], protocols: [loso], seeds: [0, 1, 2]}
+
+  ablation:
+    datasets: *graz
+    imagery:
+      models: [eegnet]
+      recipes: [tuned, balanced, no_alignment, no_recombination, no_mirror, no_flip, no_warmup]
+      protocols: [loso]
+      explain: []
+      calibrate: []
+
+  simulated:
+    datasets:
+      simulated: {source: simulated, paradigm: imagery, subjects: [1, 2, 3, 4, 5, 6], n_trials: 576, n_classes: 4}
+    imagery: {recipes: [thesis, tuned], protocols: [within, loso], explain: [], calibrate: []}
