@@ -50,7 +50,7 @@ _SPELLER = (
         "spellers:scores",
         "Scores under noise and under attack",
         "Noise and templates have equal energy. Lines are 95 % intervals over subjects, or over "
-        "trials where there is one subject.",
+        "trials where there are fewer than five.",
         ("speller_summary",),
     ),
     Kind(
@@ -135,7 +135,7 @@ BY_DATASET = {
         Kind(
             "imagery:ablation",
             "Each recipe against its base",
-            "Mean change in accuracy, with 95 % intervals over subjects.",
+            "Mean change in accuracy, with 95 % intervals over five or more subjects.",
             ("imagery_ablation",),
             when=_has_ablation,
         ),
@@ -183,7 +183,7 @@ IMAGERY_OVERVIEW = (
         Kind(
             f"imagery:{metric.lower()}",
             f"{metric} by model and protocol",
-            "Means over seeds and subjects, with 95 % intervals over subjects. The mean over "
+            "Means over seeds and subjects, with 95 % intervals over five or more subjects. The mean over "
             f"datasets uses the thesis's equation 4.1 (its figures {numbers}).",
             ("imagery_summary",),
         )

@@ -43,8 +43,8 @@ def _map(axes: Axes, channels: Sequence[str], values: Any, scale: ScalarMappable
     from mne.viz import plot_topomap
 
     x, y, z = np.array([positions()[name] for name in channels]).T
-    # Azimuthal equidistant, with the head's outline at the equator.
-    radius, azimuth = np.arctan2(np.hypot(x, y), z) / (np.pi / 2), np.arctan2(y, x)
+    # Azimuthal equidistant, with the head's outline a little below the 10-20 system's outer ring.
+    radius, azimuth = np.arctan2(np.hypot(x, y), z) / np.radians(78), np.arctan2(y, x)
     places = 0.1 * radius[:, None] * np.c_[np.cos(azimuth), np.sin(azimuth)]
     limits = scale.norm.vmin, scale.norm.vmax
     plot_topomap(

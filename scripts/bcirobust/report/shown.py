@@ -62,7 +62,7 @@ SHOWN = (
     Shown(
         "speller_summary",
         "Scores with 95 % intervals",
-        "Means over attacker characters. Intervals resample subjects, or trials where there is one subject.",
+        "Means over attacker characters. Intervals resample subjects, or trials where there are fewer than five.",
         _means(
             "user_itr", "attacker_itr", "period_spr_db", "strength", "n_characters", "at_chance"
         ),
@@ -71,7 +71,7 @@ SHOWN = (
     Shown(
         "imagery_summary",
         "Accuracy, precision, recall and F1",
-        "Means over seeds and subjects, with a 95 % interval over subjects. Uses is what a recipe "
+        "Means over seeds and subjects, with a 95 % interval over five or more subjects. Uses is what a recipe "
         "takes from the person it is scored on. Collapse is 1 where all predictions fall on one class.",
         lambda table: table[
             [
@@ -95,7 +95,7 @@ SHOWN = (
     Shown(
         "imagery_ablation",
         "Each recipe against its base",
-        "The change in accuracy, with a 95 % interval over subjects.",
+        "The change in accuracy, with a 95 % interval over five or more subjects.",
         _means("subject"),
     ),
     Shown(

@@ -8,7 +8,7 @@ from bcirobust.tables import robustness
 from bcirobust.tables.catalogue import PAPER_TABLES
 from bcirobust.tables.files import EVERYONE, Part, gather, published, stacked
 from bcirobust.tables.robustness import CONDITION, SPELLER, most_repeats
-from bcirobust.tables.statistics import at_chance, paired_tests, with_intervals
+from bcirobust.tables.statistics import FEWEST, at_chance, paired_tests, with_intervals
 
 SCORES = ["user_score", "attacker_score"]
 MEANS = ["user_itr", "attacker_itr", "trial_spr_db", "period_spr_db", "flash_auc", "strength"]
@@ -43,7 +43,7 @@ def _typed(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def summarise(scores: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
-    """Means over attacker characters. Intervals resample a subject's trials, or else the subjects."""
+    """Means over attacker characters. Intervals resample trials, or subjects where there are enough."""
     keys = [*CONDITION, "subject"]
     means = scores.groupby(keys, dropna=False, sort=False)[
         [*MEANS, "n_trials", "n_characters"]
@@ -61,12 +61,13 @@ def summarise(scores: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
     totals = {"n_trials": "sum", "n_characters": "max", "at_chance": "all"}
     pooled = (
         several.groupby(CONDITION, dropna=False)
-        .agg(dict.fromkeys(MEANS, "mean") | totals)
+        .agg(dict.fromkeys(SCORES + MEANS, "mean") | totals)
         .reset_index()
     )
-    return stacked(
-        [own, with_intervals(several, CONDITION, SCORES).merge(pooled).assign(subject=EVERYONE)]
-    )
+    many = several.groupby("dataset").subject.transform("nunique") >= FEWEST
+    units = stacked([several[many], trials[trials.dataset.isin(several.dataset[~many])]])
+    bounds = with_intervals(units, CONDITION, SCORES).drop(columns=SCORES)
+    return stacked([own, pooled.merge(bounds).assign(subject=EVERYONE)])
 
 
 def paper_table(paradigm: str, summary: pd.DataFrame, sources: Mapping[str, str]) -> pd.DataFrame:

@@ -12,6 +12,8 @@ from bcirobust.tables.files import stacked
 
 ALPHA = 0.05
 RESAMPLES = 2000
+FEWEST = 5
+"""With fewer values than this, a bootstrap interval is far too narrow, so there is none."""
 
 
 def interval(scores: ArrayLike, binary: bool = True) -> tuple[float, float]:
@@ -20,7 +22,7 @@ def interval(scores: ArrayLike, binary: bool = True) -> tuple[float, float]:
     Where `binary` scores are all 0 or all 1, resampling would claim certainty; the exact binomial bound stands in.
     """
     values = np.asarray(scores, float)
-    if len(values) < 2 or np.isnan(values).any():
+    if len(values) < FEWEST or np.isnan(values).any():
         return np.nan, np.nan
     bound = (ALPHA / 2) ** (1 / len(values))
     if binary and ((values == 1).all() or (values == 0).all()):

@@ -23,18 +23,18 @@ MOTOR_AREAS = {"left_hand": "C4", "right_hand": "C3", "feet": "Cz", "tongue": "F
 
 
 class Person:
-    def __init__(self, subject: Subject, preferred: tuple[str, ...], rate: float) -> None:
+    def __init__(self, subject: Subject, preferred: tuple[str, ...], rate: float, sensor: float) -> None:
         self.options: Mapping[str, Any] = subject.options
         self.rng = np.random.default_rng([self.options["seed"], int(subject.name)])
         self.channels = tuple(dict.fromkeys(preferred + ALL_CHANNELS))[: self.options["n_channels"]]
-        self.rate = rate
+        self.rate, self.sensor_microvolts = rate, sensor
         self.head = Head.draw(self.channels, self.rng)
         self.alpha_pattern = self.head.source("POz", self.rng)
         self.alpha = self.rng.uniform(9, 12)
 
     def at_rest(self, n_samples: int) -> FloatArray:
         alpha = 3 * rhythm(self.alpha, n_samples, self.rate, self.rng)
-        return self.head.noise(n_samples, self.rate, self.rng) + np.outer(self.alpha_pattern, alpha)
+        return self.head.noise(n_samples, self.rate, self.sensor_microvolts, self.rng) + np.outer(self.alpha_pattern, alpha)
 
     def run(self, signals: FloatArray, onsets: IntArray, events: TextArray, **rest: Any) -> Run:
         signals = signals.astype(np.float32)
@@ -43,7 +43,7 @@ class Person:
 
 def p300(subject: Subject) -> Iterator[Run]:
     """One run per character, at Competition III's timing."""
-    person, interval = Person(subject, P300_CHANNELS, 240.0), 42
+    person, interval = Person(subject, P300_CHANNELS, 240.0, sensor=4.0), 42
     rng, time = person.rng, np.arange(192) / person.rate
 
     def wave(under: str, microvolts: float, latency: float, width: float) -> FloatArray:
@@ -51,8 +51,8 @@ def p300(subject: Subject) -> Iterator[Run]:
         return np.outer(person.head.source(under, rng), course)
 
     visual = wave("Oz", 1.0, 0.10, 0.02) + wave("Oz", -1.0, 0.17, 0.03)
-    attended = wave("CPz", rng.uniform(2.2, 2.8), rng.uniform(0.3, 0.38), 0.06)
-    attended += wave("PO7", -1.0, 0.2, 0.03)
+    attended = wave("CPz", rng.uniform(4.5, 5.5), rng.uniform(0.3, 0.38), 0.06)
+    attended += wave("PO7", -2.0, 0.2, 0.03)
     for _ in range(person.options["n_trials"]):
         codes = np.concatenate([rng.permutation(12) for _ in range(person.options["n_repeats"])])
         onsets = interval * np.arange(len(codes))
@@ -67,12 +67,12 @@ def p300(subject: Subject) -> Iterator[Run]:
 
 def ssvep(subject: Subject) -> Iterator[Run]:
     """One run per block; the response has three harmonics and starts 130 ms after the flicker."""
-    person, seconds = Person(subject, SSVEP_CHANNELS, 250.0), 4.0
+    person, seconds = Person(subject, SSVEP_CHANNELS, 250.0, sensor=3.0), 4.0
     rng, n_targets = person.rng, person.options["n_classes"]
     frequencies = np.round(8 + 8 * np.arange(n_targets) / n_targets, 2)
     time = np.arange(round(seconds * person.rate)) / person.rate - 0.13
     patterns = np.array([person.head.source("Oz", rng) for _ in range(3)]).T
-    amplitudes = rng.uniform(0.9, 1.1) * np.array([1.5, 0.7, 0.3])
+    amplitudes = rng.uniform(0.9, 1.1) * np.array([3.6, 1.6, 0.7])
     for block in range(person.options["n_trials"] // n_targets):
         signals = person.at_rest(n_targets * len(time))
         onsets = len(time) * np.arange(n_targets)
@@ -86,7 +86,7 @@ def ssvep(subject: Subject) -> Iterator[Run]:
 
 def imagery(subject: Subject) -> Iterator[Run]:
     """Two sessions; the electrodes' contact changes a little between them."""
-    person, spacing = Person(subject, IMAGERY_CHANNELS, 250.0), 1500
+    person, spacing = Person(subject, IMAGERY_CHANNELS, 250.0, sensor=0.6), 1500
     rng, n_trials = person.rng, person.options["n_trials"] // 2
     classes = np.array(list(MOTOR_AREAS)[: person.options["n_classes"]])
     patterns = {name: person.head.source(area, rng) for name, area in MOTOR_AREAS.items()}

@@ -1,0 +1,27 @@
+PYTHON ?= python3
+CORES ?= all
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+BIN := .venv/bin
+
+.PHONY: run test bench lint
+
+run: .venv/installed
+	$(BIN)/snakemake demo --cores $(CORES)
+
+test: .venv/installed
+	$(BIN)/pytest -n 2 --dist loadfile $(TESTS)
+
+bench: .venv/installed
+	PYTHONPATH=scripts $(BIN)/python benchmarks/run.py $(GROUPS)
+
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+	$(BIN)/mypy
+
+.venv/installed: envs/requirements.txt envs/development.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r envs/development.txt
+	touch $@
