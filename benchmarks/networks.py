@@ -38,10 +38,14 @@ THESIS = Plan(DEFAULTS, {}).layer["imagery"]["recipe_settings"]["thesis"]
 
 def _blueprint(model: str, n_channels: int, cropped: bool) -> Blueprint:
     shape = {"n_chans": n_channels, "n_outputs": 2, "n_times": 1000, "sfreq": 250}
-    return Blueprint(model, shape | (THESIS["networks"][model]["arguments"] if cropped else {}), cropped)
+    return Blueprint(
+        model, shape | (THESIS["networks"][model]["arguments"] if cropped else {}), cropped
+    )
 
 
-def _step(model: torch.nn.Module, forward: Callable[[Tensor], Tensor], signals: Tensor) -> Callable[[], None]:
+def _step(
+    model: torch.nn.Module, forward: Callable[[Tensor], Tensor], signals: Tensor
+) -> Callable[[], None]:
     optimiser = torch.optim.AdamW(model.train().parameters(), fused=True)
     labels = torch.arange(signals.shape[:-2].numel()) % 2
 
@@ -55,10 +59,17 @@ def _step(model: torch.nn.Module, forward: Callable[[Tensor], Tensor], signals: 
 
 def train_step() -> Iterator[dict[str, Any]]:
     for model, n_channels, cropped in product(MODELS, (3, 22), (False, True)):
-        network, signals = Network(_blueprint(model, n_channels, cropped)), torch.randn(64, n_channels, 1000)
+        network, signals = (
+            Network(_blueprint(model, n_channels, cropped)),
+            torch.randn(64, n_channels, 1000),
+        )
         stock = partial(peers.stock_logits, network.stock)
-        difference = agreement(network.predict(signals[:8]).softmax(1), stock(signals[:8]).detach().softmax(1))
-        ours = measure(_step(network, network, signals), 3 if model == "deep4" and cropped else 9, 2)
+        difference = agreement(
+            network.predict(signals[:8]).softmax(1), stock(signals[:8]).detach().softmax(1)
+        )
+        ours = measure(
+            _step(network, network, signals), 3 if model == "deep4" and cropped else 9, 2
+        )
         peer = measure(_step(network, stock, signals), 3, 2)
         case = f"{model}, {n_channels} channels, {'cropped' if cropped else 'whole trial'}"
         yield row("train_step", case, "braindecode", ours, peer, difference)
@@ -66,33 +77,62 @@ def train_step() -> Iterator[dict[str, Any]]:
 
 def stacked_seeds() -> Iterator[dict[str, Any]]:
     for model in MODELS:
-        networks, signals = [Network(_blueprint(model, 22, False), s) for s in range(3)], torch.randn(3, 64, 22, 1000)
+        networks, signals = (
+            [Network(_blueprint(model, 22, False), s) for s in range(3)],
+            torch.randn(3, 64, 22, 1000),
+        )
         stack = Stack(networks)
         ours = measure(_step(stack, stack, signals), 3, 1)
         peer = measure(_step(networks[0], networks[0], signals[0]), 3, 1)
-        yield row("stacked_seeds", f"{model}, 3 seeds", "our own, one by one", ours, peer, np.nan, 1 / 3)
+        yield row(
+            "stacked_seeds", f"{model}, 3 seeds", "our own, one by one", ours, peer, np.nan, 1 / 3
+        )
 
 
 def loso_fold() -> Iterator[dict[str, Any]]:
     """Subject 1 is held out. The two sides draw other lots, so `difference` is that of accuracy."""
     with tempfile.TemporaryDirectory() as scratch:
         recordings = os.environ.get("BCIROBUST_RECORDINGS")
-        folder, data = (Path(recordings, "graz_2b"), "graz_2b") if recordings else (_noise(Path(scratch)), "noise")
+        folder, data = (
+            (Path(recordings, "graz_2b"), "graz_2b")
+            if recordings
+            else (_noise(Path(scratch)), "noise")
+        )
         pattern = str(folder / "sub-{subject}_ses-{session}-epo.fif")
         for model in MODELS:
-            ours, peer = (measure(partial(side, model, pattern)) for side in (_our_fold, _braindecode_fold))
-            yield row("loso_fold", f"{model}, {data}", "braindecode", ours, peer, abs(ours.result - peer.result))
+            ours, peer = (
+                measure(partial(side, model, pattern)) for side in (_our_fold, _braindecode_fold)
+            )
+            yield row(
+                "loso_fold",
+                f"{model}, {data}",
+                "braindecode",
+                ours,
+                peer,
+                abs(ours.result - peer.result),
+            )
 
 
 def _our_fold(model: str, pattern: str) -> float:
-    entry = {"source": "recordings", "paradigm": "imagery", "path": pattern, "test_sessions": [4, 5]}
-    subjects = Plan(DEFAULTS, {"studies": {"s": {"datasets": {"d": entry}}}}).dataset("s", "d").subjects
+    entry = {
+        "source": "recordings",
+        "paradigm": "imagery",
+        "path": pattern,
+        "test_sessions": [4, 5],
+    }
+    subjects = (
+        Plan(DEFAULTS, {"studies": {"s": {"datasets": {"d": entry}}}}).dataset("s", "d").subjects
+    )
     settings = {key: THESIS[key] for key in ("band", "rate", "normalise")}
-    trials = ImageryTrials.join([prepare(s, window=(0, 4), **settings)[0] for s in subjects.values()])
+    trials = ImageryTrials.join(
+        [prepare(s, window=(0, 4), **settings)[0] for s in subjects.values()]
+    )
     training, scored = split(trials, "loso", "1")
     recipe = Recipe(**training_settings(THESIS, model, "loso") | {"epochs": 2})
     (network,) = recipe.train(model, training, [0], torch.device("cpu"))
-    return float(np.mean((network.probabilities(scored.signals).argmax(1) == scored.labels)[scored.is_test]))
+    return float(
+        np.mean((network.probabilities(scored.signals).argmax(1) == scored.labels)[scored.is_test])
+    )
 
 
 def _braindecode_fold(model: str, pattern: str) -> float:
@@ -101,12 +141,18 @@ def _braindecode_fold(model: str, pattern: str) -> float:
     def session(path: str) -> tuple[Any, Any]:
         epochs = mne.read_epochs(path, verbose="error").filter(4, 38, method="iir", verbose="error")
         signal = exponential_moving_standardize(np.hstack(epochs.get_data(units="uV")), 1e-3, 1000)
-        return np.stack(np.split(signal, len(epochs), axis=1)).astype("float32"), epochs.events[:, 2] - 1
+        return np.stack(np.split(signal, len(epochs), axis=1)).astype("float32"), epochs.events[
+            :, 2
+        ] - 1
 
     files, settings = by_pattern(pattern), THESIS["networks"][model]
-    training = [session(file.path) for subject, own in files.items() if subject != "1" for file in own]
+    training = [
+        session(file.path) for subject, own in files.items() if subject != "1" for file in own
+    ]
     test = [session(file.path) for file in files["1"] if file.session in "45"]
-    (x, y), (new_x, new_y) = (map(np.concatenate, zip(*part, strict=True)) for part in (training, test))
+    (x, y), (new_x, new_y) = (
+        map(np.concatenate, zip(*part, strict=True)) for part in (training, test)
+    )
     classifier = EEGClassifier(
         _blueprint(model, 3, cropped=True).build(),
         cropped=True,

@@ -18,11 +18,17 @@ from bcirobust.speller.trials import P300Trials, SsvepTrials
 def riemann_pipeline(trials: P300Trials, n_filters: int) -> Any:
     epochs = np.concatenate([trials.epochs(trial) for trial in range(len(trials))]).astype(float)
     is_target = trials.is_target.ravel().astype(int)
-    regression = LogisticRegression(class_weight={0: is_target.mean(), 1: 1 - is_target.mean()}, max_iter=1000)
-    return make_pipeline(XdawnCovariances(n_filters), TangentSpace(), regression).fit(epochs, is_target)
+    regression = LogisticRegression(
+        class_weight={0: is_target.mean(), 1: 1 - is_target.mean()}, max_iter=1000
+    )
+    return make_pipeline(XdawnCovariances(n_filters), TangentSpace(), regression).fit(
+        epochs, is_target
+    )
 
 
-def perturbation(trials: P300Trials, trial: int, template: FloatArray, attacker: int, delay: int = 0) -> FloatArray:
+def perturbation(
+    trials: P300Trials, trial: int, template: FloatArray, attacker: int, delay: int = 0
+) -> FloatArray:
     added = np.zeros(trials.signals[trial].shape)
     row, column = divmod(attacker, trials.n_columns)
     for onset, code in zip(trials.onsets[trial], trials.codes[trial], strict=True):
@@ -32,9 +38,13 @@ def perturbation(trials: P300Trials, trial: int, template: FloatArray, attacker:
     return added
 
 
-def attacked_epochs(trials: P300Trials, trial: int, template: FloatArray, attacker: int, delay: int = 0) -> FloatArray:
+def attacked_epochs(
+    trials: P300Trials, trial: int, template: FloatArray, attacker: int, delay: int = 0
+) -> FloatArray:
     signal = trials.signals[trial] + perturbation(trials, trial, template, attacker, delay)
-    return np.array([signal[:, onset : onset + trials.epoch_samples] for onset in trials.onsets[trial]])
+    return np.array(
+        [signal[:, onset : onset + trials.epoch_samples] for onset in trials.onsets[trial]]
+    )
 
 
 def character_votes(trials: P300Trials, trial: int, probabilities: FloatArray) -> FloatArray:
@@ -52,7 +62,9 @@ def sine_references(trials: SsvepTrials, harmonics: int = 5) -> list[FloatArray]
     """(samples, 2 × harmonics) for each frequency."""
     phase = 2 * np.pi * np.arange(1, trials.window_samples + 1) / trials.rate
     return [
-        np.array([wave(h * hertz * phase) for h in range(1, harmonics + 1) for wave in (np.sin, np.cos)]).T
+        np.array(
+            [wave(h * hertz * phase) for h in range(1, harmonics + 1) for wave in (np.sin, np.cos)]
+        ).T
         for hertz in trials.frequencies
     ]
 

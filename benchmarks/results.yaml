@@ -7,11 +7,18 @@ studies:
       bci2_iib:
         source: bci2_iib
         path: recordings/bci2_iib
-        p300: {victims: [xdawn_riemann, ridge_lda, lda, ridge_riemann, eegnet, robust_eegnet], attacks: [paper, margin, evasive, jitter]}
+        p300: {victims: [xdawn_riemann, ridge_lda, lda, ridge_riemann, eegnet, robust_eegnet]}
       bnci2015_003: {source: bnci2015_003, path: recordings/bnci2015_003}
-      jfpm: {source: recordings, paradigm: ssvep, path: "recordings/jfpm/s{subject}-epo.fif"}
+      jfpm: &jfpm {source: recordings, paradigm: ssvep, path: "recordings/jfpm/s{subject}-epo.fif"}
     p300: {victims: [xdawn_riemann, ridge_lda]}
     ssvep: {victims: [cca, ridge_cca], band: [7, 45]}
+
+  informed:
+    datasets:
+      bci2_iib: {source: bci2_iib, path: recordings/bci2_iib}
+      jfpm: *jfpm
+    p300: {attacks: [paper, jitter, evasive], epsilon: 1, budgets_db: [18, 24, 30], transfer: false}
+    ssvep: {attacks: [paper, jitter, evasive, sinusoid], band: [7, 45], spr_db: 20, budgets_db: [14, 20], transfer: false}
 
   thesis:
     datasets: &graz

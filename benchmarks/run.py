@@ -17,7 +17,9 @@ OUTPUT = Path("results/benchmarks.parquet")
 
 def main(groups: list[str]) -> None:
     # Before any numerical library loads.
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", TQDM_DISABLE="1")
+    os.environ.update(
+        OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", TQDM_DISABLE="1"
+    )
     import pandas as pd
     from scipy.stats import gmean
 
@@ -27,12 +29,21 @@ def main(groups: list[str]) -> None:
     rows = []
     for group in groups:
         for row in resolve_name(f"{GROUPS[group]}:{group}")():
-            print("{group}: {case}: {seconds:.3f} s, {peer} {peer_seconds:.3f} s: {speedup:.1f}×".format(**row), flush=True)
+            print(
+                "{group}: {case}: {seconds:.3f} s, {peer} {peer_seconds:.3f} s: {speedup:.1f}×".format(
+                    **row
+                ),
+                flush=True,
+            )
             rows.append(row)
     table = pd.DataFrame(rows)
     OUTPUT.parent.mkdir(exist_ok=True)
     table.to_parquet(OUTPUT)
-    print(table.groupby(["group", "peer"], sort=False).speedup.agg([gmean, "min"]).round(1), OUTPUT, sep="\n")
+    print(
+        table.groupby(["group", "peer"], sort=False).speedup.agg([gmean, "min"]).round(1),
+        OUTPUT,
+        sep="\n",
+    )
 
 
 if __name__ == "__main__":

@@ -19,7 +19,13 @@ from timing import agreement, measure, row
 
 def simulated(paradigm: str, **options: Any) -> Subject:
     reader = f"bcirobust.sources.simulation.paradigms:{paradigm}"
-    return Subject("1", paradigm, reader, (), SIMULATED[paradigm] | {"source": "simulated", "seed": 0} | options)
+    return Subject(
+        "1",
+        paradigm,
+        reader,
+        (),
+        SIMULATED[paradigm] | {"source": "simulated", "seed": 0} | options,
+    )
 
 
 def p300_evaluate() -> Iterator[dict[str, Any]]:
@@ -32,16 +38,26 @@ def p300_evaluate() -> Iterator[dict[str, Any]]:
 
     first = P300Speller(victim, test.take(slice(1)))
     scores = first.votes(first.flash_logits(templates[0], first.everyone), test.codes[:1, None])[0]
-    epochs = [peers.attacked_epochs(test, 0, templates[0].numpy(), attacker) for attacker in range(36)]
-    peer = measure(lambda: [peers.character_votes(test, 0, pipeline.predict_proba(e)[:, 1]) for e in epochs], 3, 1)
+    epochs = [
+        peers.attacked_epochs(test, 0, templates[0].numpy(), attacker) for attacker in range(36)
+    ]
+    peer = measure(
+        lambda: [peers.character_votes(test, 0, pipeline.predict_proba(e)[:, 1]) for e in epochs],
+        3,
+        1,
+    )
     difference = agreement(scores, peer.result)
     agreement(np.array(peer.result)[np.arange(36), ours.result], np.max(peer.result, axis=1))
-    yield row("p300_evaluate", "64 channels, 100 × 180 × 36", "pyRiemann", ours, peer, difference, 1 / 100)
+    yield row(
+        "p300_evaluate", "64 channels, 100 × 180 × 36", "pyRiemann", ours, peer, difference, 1 / 100
+    )
 
 
 def ssvep_evaluate() -> Iterator[dict[str, Any]]:
     subject = simulated("ssvep", n_trials=240, n_classes=40)
-    train, test, _ = prepare_ssvep.prepare(subject, band=(7, 90), window=(0.13, 1.38), calibration_blocks=1)
+    train, test, _ = prepare_ssvep.prepare(
+        subject, band=(7, 90), window=(0.13, 1.38), calibration_blocks=1
+    )
     victim = Cca.fit(train)
     templates = paper_ssvep.craft(SsvepSpeller(victim, train), 25)
     ours = measure(lambda: SsvepSpeller(victim, test).scores(templates).numpy(), repeats=3)
@@ -51,11 +67,28 @@ def ssvep_evaluate() -> Iterator[dict[str, Any]]:
     windows = peers.butterworth(test.windows[:4, None] + templates.numpy(), test.band, test.rate)
     case = "9 channels, 200 × 40 × 40"
 
-    peer = measure(lambda: [[[peers.qr_correlation(w, q) for q in factored] for w in trial] for trial in windows], 3)
+    peer = measure(
+        lambda: [
+            [[peers.qr_correlation(w, q) for q in factored] for w in trial] for trial in windows
+        ],
+        3,
+    )
     difference = agreement(ours.result[:4], peer.result)
     yield row("ssvep_evaluate", case, "QR-based CCA", ours, peer, difference, 4 / 200)
 
     # scikit-learn is timed at its default tolerance, which stops short; it is compared converged.
-    peer = measure(lambda: [[peers.sklearn_correlation(w, r) for r in references] for w in windows[0]], 3)
-    converged = [peers.sklearn_correlation(windows[0, 0], r, tol=1e-12, max_iter=20_000) for r in references]
-    yield row("ssvep_evaluate", case, "scikit-learn", ours, peer, agreement(ours.result[0, 0], converged), 1 / 200)
+    peer = measure(
+        lambda: [[peers.sklearn_correlation(w, r) for r in references] for w in windows[0]], 3
+    )
+    converged = [
+        peers.sklearn_correlation(windows[0, 0], r, tol=1e-12, max_iter=20_000) for r in references
+    ]
+    yield row(
+        "ssvep_evaluate",
+        case,
+        "scikit-learn",
+        ours,
+        peer,
+        agreement(ours.result[0, 0], converged),
+        1 / 200,
+    )

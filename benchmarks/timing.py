@@ -39,7 +39,15 @@ def measure(work: Callable[[], Any], repeats: int = 1, warm_up: int = 0) -> Meas
     return measured
 
 
-def row(group: str, case: str, name: str, ours: Measured, peer: Measured, difference: float, share: float = 1) -> dict[str, Any]:
+def row(
+    group: str,
+    case: str,
+    name: str,
+    ours: Measured,
+    peer: Measured,
+    difference: float,
+    share: float = 1,
+) -> dict[str, Any]:
     """The peer did `share` of the work, and its time is scaled up to the whole."""
     return {
         "group": group,

@@ -49,4 +49,6 @@ def main() -> None:
         case arguments:
             # Jobs must find this environment's Python even where it was never activated.
             os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
-            os.execv(sys.executable, [sys.executable, "-m", "snakemake", *snakemake_arguments(arguments)])
+            os.execv(
+                sys.executable, [sys.executable, "-m", "snakemake", *snakemake_arguments(arguments)]
+            )

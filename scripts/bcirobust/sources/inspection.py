@@ -21,7 +21,11 @@ def describe(path: str) -> str:
     channels = [standard_name(name) for name in run.channels if is_eeg(name)]
     counts = Counter(run.events.tolist())
     events = sorted(counts, key=natural_order)
-    length = f"{run.signals.shape[1] / run.rate:.1f} s" if run.spans is None else f"{len(run.spans)} epochs"
+    length = (
+        f"{run.signals.shape[1] / run.rate:.1f} s"
+        if run.spans is None
+        else f"{len(run.spans)} epochs"
+    )
     study = {"studies": {"mine": {"datasets": {"own": _entry(run, events)}}}}
     return "\n".join(
         [
@@ -31,7 +35,9 @@ def describe(path: str) -> str:
             "#",
             "# The entry below is a guess. Check the paradigm, keep only the events that are trials, and",
             "# put {subject}, {session} or {run} into the path where there are several files.",
-            yaml.safe_dump(study, sort_keys=False, default_flow_style=None, allow_unicode=True).rstrip(),
+            yaml.safe_dump(
+                study, sort_keys=False, default_flow_style=None, allow_unicode=True
+            ).rstrip(),
         ]
     )
 
@@ -39,7 +45,11 @@ def describe(path: str) -> str:
 def _entry(run: Run, events: list[str]) -> dict[str, Any]:
     entry: dict[str, Any] = {"source": "recordings", "path": run.file}
     numbers = [float(event) for event in events if event.replace(".", "", 1).isdecimal()]
-    if len(run.onsets) > 1 and run.spans is None and np.median(np.diff(run.onsets)) < FLASH_SECONDS * run.rate:
+    if (
+        len(run.onsets) > 1
+        and run.spans is None
+        and np.median(np.diff(run.onsets)) < FLASH_SECONDS * run.rate
+    ):
         matrix = Header.read(run.file).matrix() if run.file.lower().endswith(".dat") else None
         entry |= {"paradigm": "p300", "code_order": "rows_first"}
         entry["matrix"] = matrix or ["ABCDEF", "GHIJKL", "MNOPQR", "STUVWX", "YZ1234", "56789_"]

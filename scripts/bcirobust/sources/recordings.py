@@ -26,6 +26,12 @@ def read(subject: Subject) -> Iterator[Run]:
             continuous=subject.paradigm == "p300",
             bids=file.bids,
         )
+        joined = [str(event) for event in run.events if "/" in event and run.spans is not None]
+        if joined and file.path.lower().endswith(".set") and "events" not in options:
+            raise InputError(
+                f"{file.path}: an epoch with several events is named after all of them, as in "
+                f"'{joined[0]}'; say under `events` what each such name stands for"
+            )
         yield replace(run, session=file.session, run=file.run)
 
 

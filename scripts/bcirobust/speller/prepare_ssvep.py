@@ -87,7 +87,8 @@ def _frequencies(
     else:
         numbers = [event for event in found if event.replace(".", "", 1).isdecimal()]
         frequencies = {event: float(event) for event in sorted(numbers, key=float)}
-        if not frequencies or min(frequencies.values()) <= 1:
+        unnamed_epochs = runs[0].spans is not None and len(numbers) < len(found)
+        if not frequencies or min(frequencies.values()) <= 1 or unnamed_epochs:
             raise InputError(
                 f"{file}: its events ({', '.join(found[:20]) or 'none'}) are not named by their "
                 "frequency; map them to Hz under `events`"

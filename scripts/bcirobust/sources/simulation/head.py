@@ -48,7 +48,9 @@ class Head:
         pattern = potential(self.electrodes, place, place + rng.normal(0, 2 * spread, 3))
         return self.gains * pattern / np.abs(pattern).max()
 
-    def noise(self, n_samples: int, rate: float, sensor: float, rng: np.random.Generator) -> FloatArray:
+    def noise(
+        self, n_samples: int, rate: float, sensor: float, rng: np.random.Generator
+    ) -> FloatArray:
         """Spatially correlated 1/f background and white noise of deviation `sensor`, in µV."""
         sources = coloured(N_BACKGROUND, n_samples, rate, lambda f: 1 / np.sqrt(f + 1), rng)
         return self.background @ sources + rng.normal(0, sensor, (len(self.gains), n_samples))

@@ -23,7 +23,9 @@ MOTOR_AREAS = {"left_hand": "C4", "right_hand": "C3", "feet": "Cz", "tongue": "F
 
 
 class Person:
-    def __init__(self, subject: Subject, preferred: tuple[str, ...], rate: float, sensor: float) -> None:
+    def __init__(
+        self, subject: Subject, preferred: tuple[str, ...], rate: float, sensor: float
+    ) -> None:
         self.options: Mapping[str, Any] = subject.options
         self.rng = np.random.default_rng([self.options["seed"], int(subject.name)])
         self.channels = tuple(dict.fromkeys(preferred + ALL_CHANNELS))[: self.options["n_channels"]]
@@ -34,7 +36,9 @@ class Person:
 
     def at_rest(self, n_samples: int) -> FloatArray:
         alpha = 3 * rhythm(self.alpha, n_samples, self.rate, self.rng)
-        return self.head.noise(n_samples, self.rate, self.sensor_microvolts, self.rng) + np.outer(self.alpha_pattern, alpha)
+        return self.head.noise(n_samples, self.rate, self.sensor_microvolts, self.rng) + np.outer(
+            self.alpha_pattern, alpha
+        )
 
     def run(self, signals: FloatArray, onsets: IntArray, events: TextArray, **rest: Any) -> Run:
         signals = signals.astype(np.float32)
@@ -50,9 +54,9 @@ def p300(subject: Subject) -> Iterator[Run]:
         course = microvolts * np.exp(-(((time - latency) / width) ** 2) / 2)
         return np.outer(person.head.source(under, rng), course)
 
-    visual = wave("Oz", 1.0, 0.10, 0.02) + wave("Oz", -1.0, 0.17, 0.03)
-    attended = wave("CPz", rng.uniform(4.5, 5.5), rng.uniform(0.3, 0.38), 0.06)
-    attended += wave("PO7", -2.0, 0.2, 0.03)
+    visual = wave("Oz", 2.0, 0.10, 0.02) + wave("Oz", -2.0, 0.17, 0.03)
+    attended = wave("CPz", rng.uniform(9, 11), rng.uniform(0.3, 0.38), 0.06)
+    attended += wave("PO7", -4.0, 0.2, 0.03)
     for _ in range(person.options["n_trials"]):
         codes = np.concatenate([rng.permutation(12) for _ in range(person.options["n_repeats"])])
         onsets = interval * np.arange(len(codes))

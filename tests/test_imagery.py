@@ -1,0 +1,213 @@
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+from braindecode.preprocessing import exponential_moving_standardize
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bcirobust.channels import mirror_order
+from bcirobust.imagery import baselines, explain
+from bcirobust.imagery.adaptation import predict_online
+from bcirobust.imagery.batches import Augmentation, Batches
+from bcirobust.imagery.calibration import calibration_curve
+from bcirobust.imagery.folds import split
+from bcirobust.imagery.preprocess import NORMALISERS, align, moving_standardise
+from bcirobust.imagery.recipe import collapse
+from bcirobust.imagery.trials import ImageryTrials
+from support import prepared, recipe, simulated
+
+CPU = torch.device("cpu")
+BRIEF = {"epochs": 1, "min_steps": 4, "batch_size": 16}
+
+
+@cache
+def everyone():
+    found = simulated("imagery", subjects=[1, 2, 3], n_channels=7, n_trials=96)
+    return ImageryTrials.join([prepared(found, name)[0] for name in found.subjects])
+
+
+@cache
+def trained():
+    training, scored = split(everyone(), "loso", "1")
+    return (
+        recipe(model="shallow", epochs=1, min_steps=100).train("shallow", training, [0], CPU)[0],
+        training,
+        scored,
+    )
+
+
+def test_the_standardiser_equals_braindecodes():
+    signal = np.random.default_rng(0).normal(3, 10, (3, 5000))
+    np.testing.assert_allclose(
+        moving_standardise(signal, 1000),
+        exponential_moving_standardize(signal, 1e-3, 1000),
+        atol=1e-9,
+    )
+
+
+@given(
+    st.sampled_from(list(NORMALISERS)),
+    st.integers(1, 7),
+    st.sampled_from([1e-6, 1, 1e3]),
+    st.integers(0, 99),
+)
+def test_normalisers_ignore_later_trials_and_the_unit(name, n_kept, unit, seed):
+    rng = np.random.default_rng(seed)
+    segments = [rng.normal(size=(3, rng.integers(50, 1500))) for _ in range(8)]
+    first = NORMALISERS[name]([unit * segment for segment in segments[:n_kept]], 50)
+    np.testing.assert_allclose(first, NORMALISERS[name](segments, 50)[:n_kept], atol=1e-8)
+
+
+def test_alignment_whitens_within_the_rank():
+    rng = np.random.default_rng(0)
+    mixed = rng.normal(size=(6, 6)) @ rng.normal(size=(200, 6, 300))
+    aligned = align(list(mixed - mixed.mean(axis=1, keepdims=True)), 300)
+    assert np.linalg.eigvalsh(np.cov(np.hstack(aligned))) == pytest.approx(
+        [0, 1, 1, 1, 1, 1], abs=0.03
+    )
+
+
+@pytest.mark.parametrize(
+    ("protocol", "trains_on", "n_scored"),
+    [
+        ("within", {("1", False)}, 48),
+        ("pooled", {(s, False) for s in "123"}, 144),
+        ("loso", {(s, t) for s in "23" for t in (False, True)}, 96),
+    ],
+)
+def test_each_protocol_trains_on_its_own_trials(protocol, trains_on, n_scored):
+    training, scored = split(everyone(), protocol, "1")
+    assert set(zip(training.subjects, training.is_test, strict=True)) == trains_on
+    assert len(scored) == n_scored
+
+
+@pytest.mark.parametrize("protocol", ["within", "pooled", "loso"])
+def test_test_labels_and_signals_change_no_weight(protocol):
+    trials = everyone()
+    scored = (trials.subjects == "1") & (trials.is_test | (protocol == "loso"))
+    changed = replace(
+        trials,
+        labels=np.where(scored, 0, trials.labels),
+        signals=trials.signals * ~scored[:, None, None],
+    )
+    first, second = (
+        recipe(**BRIEF).train("eegnet", split(t, protocol, "1")[0], [0], CPU)[0]
+        for t in (trials, changed)
+    )
+    torch.testing.assert_close(first.state_dict(), second.state_dict(), atol=0, rtol=0)
+
+
+def test_online_adaptation_sees_no_later_trial_and_no_label():
+    network, _, scored = trained()
+    whole = predict_online(network, scored, 1e-3)
+    first = replace(scored, labels=0 * scored.labels).take(slice(29))
+    np.testing.assert_allclose(predict_online(network, first, 1e-3), whole[:29], atol=1e-6)
+    assert not np.allclose(whole[16:], network.probabilities(scored.signals)[16:], atol=1e-3)
+
+
+def test_calibration_starts_at_loso_and_ends_at_within():
+    network, others, own = trained()
+    brief, test = recipe(model="shallow", **BRIEF), own.take(own.is_test)
+    curve = calibration_curve(
+        network, own, others, brief, counts=[10, 999], finetune_steps=3, finetune_rate=0.3, seed=0
+    )
+    (within,) = brief.train("shallow", own.take(~own.is_test), [0], CPU)
+    assert curve.n_calibration.tolist() == [0, 10, 10, 48, 48]
+    assert curve.accuracy.iloc[[0, -1]].tolist() == [
+        np.mean(n.probabilities(test.signals).argmax(1) == test.labels) for n in (network, within)
+    ]
+
+
+def test_augmented_trials_keep_their_class_and_person():
+    trials = everyone()
+    marks = np.zeros_like(trials.signals)
+    marks[
+        np.arange(len(trials)),
+        np.where(trials.labels, trials.channels.index("C3"), trials.channels.index("C4")),
+    ] = trials.subjects.astype(int)[:, None]
+    signals, labels = next(
+        Batches(replace(trials, signals=marks), 64, Augmentation(1, True, True), CPU).stream(0)
+    )
+    assert [trials.channels[i] for i in signals.abs().sum(2).argmax(1)] == [
+        ("C4", "C3")[label] for label in labels
+    ]
+    assert (signals.std(dim=2) == 0).all()
+
+
+def test_only_a_symmetric_montage_has_a_mirror():
+    assert mirror_order(["C3", "Cz", "C4", "Fp2", "Fp1"]) == [2, 1, 0, 4, 3]
+    assert (
+        mirror_order(["C3", "Cz"])
+        is mirror_order(["Cz", "Pz"])
+        is mirror_order(["E1", "E2"])
+        is None
+    )
+
+
+def test_the_balance_term_charges_for_collapsed_predictions_only():
+    assert collapse(20 * torch.eye(4)) == pytest.approx(0, abs=1e-5)
+    assert collapse(20 * torch.eye(4)[[0, 0, 0, 0]]) == pytest.approx(np.log(4), abs=1e-5)
+
+
+@pytest.mark.parametrize("decoder", [baselines.tangent_space, baselines.filter_bank_csp])
+def test_baselines_decode_even_without_full_rank(decoder):
+    trials = replace(
+        everyone(), signals=everyone().signals - everyone().signals.mean(axis=1, keepdims=True)
+    )
+    training, scored = split(trials, "within", "1")
+    assert np.mean(decoder(training, scored).argmax(axis=1) == scored.labels) > 0.7
+
+
+def test_any_braindecode_model_trains_through_the_plain_path():
+    _, training, scored = trained()
+    (network,) = recipe(model="ATCNet", **BRIEF).train("ATCNet", training.take(slice(16)), [0], CPU)
+    torch.testing.assert_close(
+        network.predict(scored.signals[:4]), network.stock(torch.tensor(scored.signals[:4]))
+    )
+
+
+def test_correlation_maps_find_a_planted_channel_and_band():
+    trials = replace(
+        everyone().take(slice(96)),
+        signals=np.random.default_rng(0).normal(size=(96, 7, 400)).astype(np.float32),
+    )
+
+    def planted(signals):
+        alpha = (
+            torch.fft.rfft(signals[:, trials.channels.index("CP4")])[:, 36:48]
+            .abs()
+            .square()
+            .mean(1)
+            .log()
+        )
+        return torch.stack([alpha, 0 * alpha], 1)
+
+    maps = (
+        explain.correlation_maps(planted, trials, 0)
+        .set_index(["class", "channel", "band"])
+        .correlation
+    )
+    assert (maps.idxmax(), maps.idxmin()) == (
+        ("left_hand", "CP4", "alpha"),
+        ("right_hand", "CP4", "alpha"),
+    )
+    assert maps.abs().nlargest(3).iloc[2] < maps.max() / 5
+
+
+def test_a_trained_network_shows_the_simulators_motor_areas():
+    network, _, scored = trained()
+    alpha = (
+        explain.correlation_maps(network.predict, scored, 0)
+        .query("band == 'alpha'")
+        .set_index(["class", "channel"])
+        .correlation
+    )
+    assert alpha["left_hand", "C4"] < 0 < alpha["left_hand", "C3"]
+    best = explain.first_filters(network, scored).query("filter == 1").dropna(subset="channel")
+    assert best.channel[best.value.idxmax()] in ("C3", "C4")
+    probes = explain.probes(network, scored, everyone()).set_index(["target", "layer"]).accuracy
+    assert probes["class", "output"] > 0.7
+    assert probes["subject", "pool_nonlin_exp"] > 0.5

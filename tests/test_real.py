@@ -1,0 +1,105 @@
+"""Reference figures on real recordings, with the default settings."""
+
+import numpy as np
+import pytest
+import torch
+import yaml
+
+from bcirobust.imagery.baselines import tangent_space
+from bcirobust.imagery.explain import correlation_maps
+from bcirobust.registry import SPELLERS
+from bcirobust.sources.inspection import describe
+from bcirobust.speller.attacks import margin, paper_p300, paper_ssvep
+from support import attacker_score, dataset, facing, prepared, recipe, user_score
+
+
+def spelled(speller):
+    return "".join(speller.trials.characters[key] for key in speller.clean()[-1].typed[:, 0])
+
+
+@pytest.fixture(scope="module")
+def iib(recordings):
+    return prepared(dataset(source="bci2_iib", path=recordings / "bci2_iib"))[:2]
+
+
+def test_bci2_iib_falls_to_the_papers_template_and_not_to_noise(iib):
+    crafting, test = facing("p300", "xdawn_riemann", *iib)
+    assert spelled(test) == "HAMPIE"
+    spr = paper_p300.budget(crafting, 1.0)
+    templates = paper_p300.craft(crafting, spr)
+    assert attacker_score(test, templates) >= 0.85
+    ((_, noise),) = test.baselines(crafting, spr, 10, np.random.default_rng(0))
+    assert (noise[-1].typed == test.trials.labels[:, None]).all()
+    assert attacker_score(test, margin.craft(crafting, spr + 8)) >= attacker_score(test, templates)
+    detector = SPELLERS["p300"].detector.load()(crafting)
+    assert detector.alarm_rate(detector.watching(test), templates) >= 0.9
+
+
+def test_bnci2015_003_subject_8_spells_water(recordings):
+    trials = prepared(dataset(source="bnci2015_003", path=recordings / "bnci2015_003"), "8")[:2]
+    assert spelled(facing("p300", "xdawn_riemann", *trials)[1]) == "WATER"
+
+
+def test_jfpm_matches_the_references(recordings):
+    found = dataset(
+        source="recordings",
+        paradigm="ssvep",
+        path=recordings / "jfpm/s{subject}-epo.fif",
+        ssvep={"band": [7, 45]},
+    )
+    spellers = [facing("ssvep", "cca", *prepared(found, subject)[:2]) for subject in found.subjects]
+    assert [user_score(test) for _, test in spellers] == pytest.approx(
+        [0.23, 0.35, 0.79, 0.81, 0.98, 0.60], abs=0.05
+    )
+    scores = [attacker_score(test, paper_ssvep.craft(crafting, 25)) for crafting, test in spellers]
+    assert np.mean(scores) == pytest.approx(0.32, abs=0.08)
+
+
+def test_bci2000_spells_its_second_run_from_the_entry_that_inspect_prints(recordings):
+    entry = yaml.safe_load(describe(str(recordings / "bci2000/eeg3_1.dat")))["studies"]["mine"][
+        "datasets"
+    ]["own"]
+    train, test, _ = prepared(
+        dataset(
+            **entry
+            | {"path": recordings / "bci2000/eeg3_{run}.dat", "text": {1: "T3OF", 2: "6MK?"}}
+        )
+    )
+    assert (train.unit, train.channels[:2]) == ("µV", ("Cz", "Fz"))
+    for victim in ("lda", "xdawn_riemann"):
+        assert spelled(facing("p300", victim, train, test)[1]) == "6MK?"
+
+
+def test_physionet_is_split_by_run_and_decodes(recordings):
+    path, events = (
+        recordings / "physionet/S{subject}R{run}.edf",
+        {"T1": "left_hand", "T2": "right_hand"},
+    )
+    trials, _ = prepared(dataset(source="recordings", paradigm="imagery", path=path, events=events))
+    assert (len(trials), trials.is_test.sum()) == (45, 15)
+    assert {"C3", "FCz", "Fp1"} < set(trials.channels)
+    test = trials.take(trials.is_test)
+    assert (
+        np.mean(tangent_space(trials.take(~trials.is_test), test).argmax(axis=1) == test.labels)
+        > 0.6
+    )
+
+
+def test_graz_subject_4_has_opposite_alpha_signs_at_c3_and_c4(recordings):
+    path = recordings / "graz_2b/sub-{subject}_ses-{session}-epo.fif"
+    trials, _ = prepared(
+        dataset(source="recordings", paradigm="imagery", path=path, test_sessions=[4, 5]), "4"
+    )
+    (network,), test = (
+        recipe().train("eegnet", trials.take(~trials.is_test), [0], torch.device("cpu")),
+        trials.take(trials.is_test),
+    )
+    assert np.mean(network.probabilities(test.signals).argmax(axis=1) == test.labels) >= 0.9
+    alpha = (
+        correlation_maps(network.predict, test, 0)
+        .query("band == 'alpha'")
+        .set_index(["class", "channel"])
+        .correlation
+    )
+    assert alpha["left_hand", "C4"] < 0 < alpha["left_hand", "C3"]
+    assert alpha["right_hand", "C3"] < 0 < alpha["right_hand", "C4"]
