@@ -1,11 +1,10 @@
-"""bcirobust: how far an EEG decoder can be trusted.
-
-    snakemake --cores 8                               the demo, on simulated EEG
-    snakemake paper --cores 8                         both papers, on the public datasets
-    snakemake mine --cores 8 --configfile mine.yaml   your own study
-
-source → preprocess → fit → craft → evaluate → tables → figures → report
-"""
+# bcirobust: how far an EEG decoder can be trusted.
+#
+#     snakemake --cores 8                               the demo, on simulated EEG
+#     snakemake paper --cores 8                         both papers, on the public datasets
+#     snakemake mine --cores 8 --configfile mine.yaml   your own study
+#
+# source → preprocess → fit → craft → evaluate → tables → figures → report
 
 from snakemake.utils import min_version
 

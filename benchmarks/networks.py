@@ -128,7 +128,7 @@ def _our_fold(model: str, pattern: str) -> float:
         [prepare(s, window=(0, 4), **settings)[0] for s in subjects.values()]
     )
     training, scored = split(trials, "loso", "1")
-    recipe = Recipe(**training_settings(THESIS, model, "loso") | {"epochs": 2})
+    recipe = Recipe(**training_settings(THESIS | {"epochs_across": 2}, model, "loso"))
     (network,) = recipe.train(model, training, [0], torch.device("cpu"))
     return float(
         np.mean((network.probabilities(scored.signals).argmax(1) == scored.labels)[scored.is_test])

@@ -29,12 +29,7 @@ def main(groups: list[str]) -> None:
     rows = []
     for group in groups:
         for row in resolve_name(f"{GROUPS[group]}:{group}")():
-            print(
-                "{group}: {case}: {seconds:.3f} s, {peer} {peer_seconds:.3f} s: {speedup:.1f}×".format(
-                    **row
-                ),
-                flush=True,
-            )
+            print("{case}: {speedup:.1f}× {peer}".format(**row), flush=True)
             rows.append(row)
     table = pd.DataFrame(rows)
     OUTPUT.parent.mkdir(exist_ok=True)

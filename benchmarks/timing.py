@@ -64,7 +64,7 @@ def row(
 
 
 def agreement(ours: Any, theirs: Any, tolerance: float = 1e-4) -> float:
-    """The largest difference in scores (..., classes). Within it, only near ties can decide otherwise."""
+    """The largest difference in scores. Within it, only near ties can be decided otherwise."""
     difference = float(np.abs(np.asarray(ours) - np.asarray(theirs)).max())
     if not difference <= tolerance:
         raise SystemExit(f"our scores and the peer's differ by {difference:.2g}")

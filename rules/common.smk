@@ -25,10 +25,24 @@ from bcirobust.config import discovery, folds
 from bcirobust.config.plan import Plan
 from bcirobust.errors import InputError
 from bcirobust.fingerprint import fingerprint
+from bcirobust.tables.catalogue import SPELLER_TABLES, table_files, table_path
 
 ENVIRONMENT = str(ROOT / "envs/environment.yaml")
-STUDY = "results/{study}"
-WORK = STUDY + "/work/{dataset}/{subject}"
+STUDY = Path("results/{study}")
+WORK = STUDY / "work/{dataset}/{subject}"
+RECEIPT = STUDY / "work/{dataset}/downloads/{file}.sha256"
+VICTIM = WORK / "{victim}"
+TEMPLATES = STUDY / "templates/{dataset}/{subject}/{victim}/{attack}.npz"
+VICTIM_KEYS = ("dataset", "subject", "victim")
+TRIALS = WORK / "{preparation}"
+FOLD = WORK / "{model}/{recipe}/{protocol}"
+SEED = FOLD / "seed-{seed}"
+CHECKPOINT = STUDY / "models/{dataset}/{model}/{recipe}/{protocol}/{subject}/seed-{seed}.pt"
+FOLD_KEYS = ("dataset", "model", "recipe", "protocol", "subject", "seed")
+TABLES = STUDY / "tables"
+MERGED = [TABLES / f"{name}.{kind}" for name in SPELLER_TABLES for kind in ("parquet", "csv")]
+FIGURES = STUDY / "figures"
+REPORT = STUDY / "report.html"
 
 
 @contextmanager
@@ -45,12 +59,21 @@ with one_line_errors():
 
 
 wildcard_constraints:
-    **dict.fromkeys(
-        ["study", "dataset", "subject", "victim", "attack", "model", "recipe", "file"],
-        "[^/]+",
-    ),
+    study="[^/]+",
+    dataset="[^/]+",
+    subject="[^/]+",
+    victim="[^/]+",
+    attack="[^/]+",
+    model="[^/]+",
+    recipe="[^/]+",
+    preparation="[^/]+",
+    file="[^/]+",
     protocol="within|pooled|loso",
     seed=r"\d+",
+
+
+def fill(pattern, keys=None, **more):
+    return str(pattern).format(**{**(keys or {}), **more})
 
 
 def dataset_of(wildcards):
@@ -71,18 +94,30 @@ def code(script):
 
 
 def log_of(rule, *wildcards):
-    return "/".join([STUDY, "logs", rule, *(f"{{{name}}}" for name in wildcards)]) + ".log"
+    return Path(STUDY, "logs", rule, *(f"{{{name}}}" for name in wildcards)).with_suffix(".log")
 
 
 def memory(base_mb, per_input_mb=0):
     """Each retry gets as much again."""
-    return lambda wildcards, input, attempt: round(attempt * (base_mb + per_input_mb * input.size_mb))
+    return lambda wildcards, input, attempt: round(
+        attempt * (base_mb + per_input_mb * input.size_mb)
+    )
 
 
 def minutes(base, per_input_mb=0):
-    return lambda wildcards, input, attempt: round(2 ** (attempt - 1) * (base + per_input_mb * input.size_mb))
+    return lambda wildcards, input, attempt: round(
+        2 ** (attempt - 1) * (base + per_input_mb * input.size_mb)
+    )
 
 
 def gpus(wildcards):
     """A submit node cannot tell what `auto` will find, so a profile has to ask for it."""
     return int(dataset_of(wildcards).settings["device"] == "cuda")
+
+
+include: "common/data.smk"
+include: "common/spellers.smk"
+include: "common/imagery.smk"
+include: "common/tables.smk"
+include: "common/report.smk"
+include: "common/targets.smk"

@@ -1,55 +1,9 @@
-TRIALS = WORK + "/trials/{preparation}"
-FOLD = WORK + "/{model}/{recipe}/{protocol}"
-SEED = FOLD + "/seed-{seed}"
-CHECKPOINT = STUDY + "/models/{dataset}/{model}/{recipe}/{protocol}/{subject}/seed-{seed}.pt"
-FOLD_KEYS = ("dataset", "model", "recipe", "protocol", "subject", "seed")
-
-
-def recipe_of(wildcards):
-    return dataset_of(wildcards).settings["recipe_settings"][wildcards.recipe]
-
-
-def trials_of(wildcards, subjects):
-    preparation = folds.preparation(dataset_of(wildcards), wildcards.recipe)
-    return expand(TRIALS + ".npz", **{**wildcards, "subject": subjects}, preparation=preparation)
-
-
-def fold_trials(wildcards):
-    alone = wildcards.protocol == "within"
-    return trials_of(wildcards, wildcards.subject if alone else list(dataset_of(wildcards).subjects))
-
-
-def training(wildcards):
-    return folds.training_settings(recipe_of(wildcards), wildcards.model, wildcards.protocol)
-
-
-def network_code(script):
-    def of(wildcards):
-        entry = registry.NETWORKS.get(wildcards.model)
-        return fingerprint(script, *([entry.target] if entry else []))
-
-    return of
-
-
-def network_inputs(wildcards):
-    """What a checkpoint says about the signals that it expects."""
-    dataset = dataset_of(wildcards)
-    settings = folds.preparation_settings(dataset, folds.preparation(dataset, wildcards.recipe))
-    return {"preprocessing": settings, "simulated": dataset.simulated}
-
-
-def training_minutes(wildcards, input, attempt):
-    """Dense Deep4Net takes some twenty times as long as the other networks."""
-    heavy = wildcards.model not in ("eegnet", "shallow") and recipe_of(wildcards)["dense"]
-    return 2 ** (attempt - 1) * (180 if heavy else 20)
-
-
 rule prepare_imagery:
     input:
         recordings=recordings,
     output:
-        trials=TRIALS + ".npz",
-        receipt=TRIALS + ".json",
+        trials=TRIALS / "trials.npz",
+        receipt=TRIALS / "receipt.json",
     log:
         log_of("prepare_imagery", "dataset", "subject", "preparation"),
     group:
@@ -71,10 +25,10 @@ rule prepare_imagery:
 rule train:
     input:
         trials=fold_trials,
-        stack=branch(setting("stack_seeds"), [FOLD + "/stack.pt"], []),
+        stack=branch(setting("stack_seeds"), [FOLD / "stack.pt"], []),
     output:
         checkpoint=CHECKPOINT,
-        predictions=SEED + "/trained.parquet",
+        predictions=SEED / "trained.parquet",
     log:
         log_of("train", *FOLD_KEYS),
     conda:
@@ -96,7 +50,7 @@ rule train_stack:
     input:
         trials=fold_trials,
     output:
-        stack=FOLD + "/stack.pt",
+        stack=FOLD / "stack.pt",
     log:
         log_of("train_stack", *FOLD_KEYS[:-1]),
     conda:
@@ -117,9 +71,9 @@ rule train_stack:
 rule adapt:
     input:
         trials=fold_trials,
-        checkpoint=lambda w: CHECKPOINT.format(**{**w, "recipe": recipe_of(w)["base"]}),
+        checkpoint=lambda w: fill(CHECKPOINT, w, recipe=recipe_of(w)["base"]),
     output:
-        predictions=SEED + "/adapted.parquet",
+        predictions=SEED / "adapted.parquet",
     log:
         log_of("adapt", *FOLD_KEYS),
     conda:
@@ -140,7 +94,7 @@ rule baseline:
     input:
         trials=fold_trials,
     output:
-        predictions=SEED + "/baseline.parquet",
+        predictions=SEED / "baseline.parquet",
     log:
         log_of("baseline", *FOLD_KEYS),
     group:
@@ -162,7 +116,7 @@ rule calibrate:
         trials=fold_trials,
         checkpoint=CHECKPOINT,
     output:
-        calibration=SEED + "/calibration.parquet",
+        calibration=SEED / "calibration.parquet",
     log:
         log_of("calibrate", *FOLD_KEYS),
     conda:
@@ -185,9 +139,9 @@ rule explain:
         trials=fold_trials,
         checkpoint=CHECKPOINT,
     output:
-        maps=SEED + "/maps.parquet",
-        filters=SEED + "/filters.parquet",
-        probes=SEED + "/probes.parquet",
+        maps=SEED / "maps.parquet",
+        filters=SEED / "filters.parquet",
+        probes=SEED / "probes.parquet",
     log:
         log_of("explain", *FOLD_KEYS),
     conda:

@@ -1,73 +1,13 @@
 # P300 and SSVEP share these rules; `registry.SPELLERS` holds what differs between them.
-VICTIM = WORK + "/{victim}"
-TEMPLATES = STUDY + "/templates/{dataset}/{subject}/{victim}/{attack}.npz"
-VICTIM_KEYS = ("dataset", "subject", "victim")
-
-
-def paradigm_of(wildcards):
-    return registry.SPELLERS[dataset_of(wildcards).paradigm]
-
-
-def victim_of(wildcards):
-    return registry.victim_entry(dataset_of(wildcards).paradigm, wildcards.victim)
-
-
-def attack_of(wildcards, name):
-    return registry.ATTACKS[dataset_of(wildcards).paradigm][name]
-
-
-def attacks_of(wildcards):
-    return {name: attack_of(wildcards, name) for name in dataset_of(wildcards).settings["attacks"]}
-
-
-def call(wildcards, entry):
-    """A registry entry together with the settings that it takes."""
-    return {"target": entry.target, "settings": pick(wildcards, entry.settings)}
-
-
-def setup(wildcards):
-    targets = {"speller": paradigm_of(wildcards).speller, "victim": victim_of(wildcards)}
-    return {name: entry.target for name, entry in targets.items()} | pick(wildcards, ["device"])
-
-
-def speller_code(script, wildcards, *entries):
-    used = [paradigm_of(wildcards).speller, victim_of(wildcards), *entries]
-    return fingerprint(script, *(entry.target for entry in used))
-
-
-def templates_of(wildcards):
-    return expand(TEMPLATES, **wildcards, attack=attacks_of(wildcards))
-
-
-def other_subjects(wildcards):
-    return [name for name in dataset_of(wildcards).subjects if name != wildcards.subject]
-
-
-def of_others(pattern):
-    return lambda w: expand(pattern, **{**w, "subject": other_subjects(w)})
-
-
-def origins(wildcards):
-    """The subjects and victims whose templates are tried on this pair, starting with its own."""
-    subject, victim = wildcards.subject, wildcards.victim
-    victims = [name for name in dataset_of(wildcards).settings["victims"] if name != victim]
-    return [(s, victim) for s in (subject, *other_subjects(wildcards))] + [(subject, v) for v in victims]
-
-
-def foreign_templates(wildcards):
-    return [
-        TEMPLATES.format(**{**wildcards, "subject": subject, "victim": victim}, attack="margin")
-        for subject, victim in origins(wildcards)
-    ]
 
 
 rule prepare_speller:
     input:
         recordings=recordings,
     output:
-        train=WORK + "/train.npz",
-        test=WORK + "/test.npz",
-        receipt=WORK + "/trials.json",
+        train=WORK / "train.npz",
+        test=WORK / "test.npz",
+        receipt=WORK / "receipt.json",
     log:
         log_of("prepare_speller", "dataset", "subject"),
     group:
@@ -89,9 +29,9 @@ rule prepare_speller:
 
 rule fit:
     input:
-        train=WORK + "/train.npz",
+        train=WORK / "train.npz",
     output:
-        victim=VICTIM + "/victim.pt",
+        victim=VICTIM / "victim.pt",
     log:
         log_of("fit", *VICTIM_KEYS),
     group:
@@ -103,7 +43,7 @@ rule fit:
         runtime=minutes(5, 0.1),
     params:
         setup=lambda w: {**setup(w), "device": "cpu"},
-        fit=lambda w: {**call(w, victim_of(w)), "target": victim_of(w).target + ".fit"},
+        fit=lambda w: {**call(w, victim_of(w)), "target": f"{victim_of(w).target}.fit"},
         code=lambda w: speller_code("fit", w),
     script:
         "../scripts/fit.py"
@@ -111,8 +51,8 @@ rule fit:
 
 rule craft:
     input:
-        victim=VICTIM + "/victim.pt",
-        train=WORK + "/train.npz",
+        victim=VICTIM / "victim.pt",
+        train=WORK / "train.npz",
     output:
         templates=TEMPLATES,
     log:
@@ -137,13 +77,13 @@ rule craft:
 
 rule evaluate:
     input:
-        victim=VICTIM + "/victim.pt",
-        train=WORK + "/train.npz",
-        test=WORK + "/test.npz",
+        victim=VICTIM / "victim.pt",
+        train=WORK / "train.npz",
+        test=WORK / "test.npz",
         templates=templates_of,
     output:
-        scores=VICTIM + "/scores.parquet",
-        trials=VICTIM + "/trials.parquet",
+        scores=VICTIM / "scores.parquet",
+        trials=VICTIM / "trials.parquet",
     log:
         log_of("evaluate", *VICTIM_KEYS),
     group:
@@ -163,11 +103,11 @@ rule evaluate:
 
 rule delay:
     input:
-        victim=VICTIM + "/victim.pt",
-        test=WORK + "/test.npz",
+        victim=VICTIM / "victim.pt",
+        test=WORK / "test.npz",
         templates=templates_of,
     output:
-        delays=VICTIM + "/delays.parquet",
+        delays=VICTIM / "delays.parquet",
     log:
         log_of("delay", *VICTIM_KEYS),
     group:
@@ -187,11 +127,11 @@ rule delay:
 
 rule illustrate:
     input:
-        victim=VICTIM + "/victim.pt",
-        test=WORK + "/test.npz",
+        victim=VICTIM / "victim.pt",
+        test=WORK / "test.npz",
         templates=TEMPLATES,
     output:
-        examples=VICTIM + "/examples/{attack}.npz",
+        examples=VICTIM / "examples/{attack}.npz",
     log:
         log_of("illustrate", *VICTIM_KEYS, "attack"),
     group:
@@ -211,11 +151,11 @@ rule illustrate:
 
 rule curve:
     input:
-        victim=VICTIM + "/victim.pt",
-        train=WORK + "/train.npz",
-        test=WORK + "/test.npz",
+        victim=VICTIM / "victim.pt",
+        train=WORK / "train.npz",
+        test=WORK / "test.npz",
     output:
-        curves=VICTIM + "/curves.parquet",
+        curves=VICTIM / "curves.parquet",
     log:
         log_of("curve", *VICTIM_KEYS),
     conda:
@@ -236,14 +176,14 @@ rule curve:
 
 rule transfer:
     input:
-        victim=VICTIM + "/victim.pt",
-        train=WORK + "/train.npz",
-        test=WORK + "/test.npz",
+        victim=VICTIM / "victim.pt",
+        train=WORK / "train.npz",
+        test=WORK / "test.npz",
         templates=foreign_templates,
-        other_victims=of_others(VICTIM + "/victim.pt"),
-        other_trains=of_others(WORK + "/train.npz"),
+        other_victims=of_others(VICTIM / "victim.pt"),
+        other_trains=of_others(WORK / "train.npz"),
     output:
-        transfer=VICTIM + "/transfer.parquet",
+        transfer=VICTIM / "transfer.parquet",
     log:
         log_of("transfer", *VICTIM_KEYS),
     conda:

@@ -1,34 +1,6 @@
 # Every study is a target, and so is each of its parts: paper, paper_download, paper_ssvep, ...
 
 
-def outputs(study, part=None):
-    """The whole study's files, or one part's."""
-    if part == "download":
-        return [
-            RECEIPT.format(study=study, dataset=dataset.name, file=Path(file.path).name)
-            for dataset in plan.datasets(study)
-            if dataset.is_downloaded
-            for subject in dataset.subjects.values()
-            for file in subject.files
-        ]
-    if part and part not in plan.paradigms(study):
-        sys.exit(f"Error: study {study} has no {part} dataset")
-    spellers = spellers_in(study)
-    patterns = [TABLES + name for name in table_files(part)] if part else [REPORT]
-    patterns += MERGED if spellers and (not part or spellers == [part]) else []
-    figures = expand(FIGURE + ".{kind}", study=study, figure=figures_in(study, part), kind=["png", "pdf"])
-    return expand(patterns, study=study) + figures
-
-
-def say_where_the_reports_are():
-    for study in workflow.dag_settings.targets or plan.run:
-        if study in plan.studies:
-            page = Path(REPORT.format(study=study))
-            print(f"The report is at {page.absolute()}", file=sys.stderr)
-            if study == "demo":
-                print("Its EEG is simulated. To repeat both papers: snakemake paper --cores 8", file=sys.stderr)
-
-
 with one_line_errors():
     TARGETS = plan.targets(taken=["all", *(rule.name for rule in workflow.rules)])
 

@@ -68,7 +68,10 @@ def test_a_config_as_people_save_it_means_the_same(subject, name, tmp_path, monk
     (folder := tmp_path / "my données [1]").mkdir()
     for other in (name, "17"):
         (folder / f"s{other}-epo.fif").touch()
-    entry = f'{{source: recordings, paradigm: ssvep, path: "~/my données [1]/s{{subject}}-epo.fif", subjects: [{subject}]}}'
+    entry = (
+        f'{{source: recordings, paradigm: ssvep, path: "~/my données [1]/s{{subject}}-epo.fif", '
+        f"subjects: [{subject}]}}"
+    )
     found = from_text(
         f"{study(entry)}\r\nssvep:\r\n  spr_db: 1e1\r\n", tmp_path, "utf-8-sig"
     ).dataset("mine", "d")

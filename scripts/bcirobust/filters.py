@@ -26,7 +26,7 @@ def band_pass(signals: FloatArray, band: Sequence[float], rate: float) -> FloatA
 
 
 def slow_band_pass(signals: FloatArray, band: Sequence[float], rate: float) -> FloatArray:
-    """The same with long, mirrored padding; SciPy's leaves a drift of seconds behind a slow filter."""
+    """The same with long, mirrored padding. SciPy's makes so slow a filter drift for seconds."""
     padding = min(signals.shape[-1] - 1, round(rate / band[0]))
     sections = _butterworth(band[0], band[1], rate)
     return scipy.signal.sosfiltfilt(sections, signals, padtype="even", padlen=padding)

@@ -33,7 +33,8 @@ def local(tmp_path_factory):
 
 def test_as_a_module_it_gives_the_same_table(local, tmp_path):
     (tmp_path / "Snakefile").write_text(
-        f"module bcirobust:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: {CONFIG!r}\n\nuse rule * from bcirobust as bci_*\n"
+        f"module bcirobust:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: "
+        f"{CONFIG!r}\n\nuse rule * from bcirobust as bci_*\n"
     )
     snakemake(tmp_path, TARGET, workflow=tmp_path)
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / TARGET), local)
@@ -77,7 +78,7 @@ def test_the_gpu_profile_asks_for_a_gpu_for_training_only(tmp_path):
         ),
         tmp_path,
     )
-    asking = set(re.findall(r"rule (\w+):\n(?: +.*\n)*? +resources:.*gpu=1", output))
+    asking = {job.partition(":")[0] for job in output.split("rule ") if "gpu=1" in job}
     assert {"train", "curve"} <= asking
     assert not asking & {"figure", "fit", "prepare_imagery"}
 

@@ -1,7 +1,7 @@
 """A dataset as the plan sees it: subjects, and the files of each."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 MAX_CHANNELS = 512
@@ -32,7 +32,7 @@ class Subject:
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
         """Undo `dataclasses.asdict`."""
-        return cls(**plain | {"files": tuple(SourceFile(**file) for file in plain["files"])})
+        return replace(cls(**plain), files=tuple(SourceFile(**file) for file in plain["files"]))
 
 
 def same_label(first: str, second: str) -> bool:

@@ -36,7 +36,8 @@ def checked_settings(
             raise InputError(f"config: {prefix}{paradigm}: the `jitter` attack needs `delays_ms`")
     if "etrca" in settings["ssvep"]["victims"] and settings["ssvep"]["calibration_blocks"] < 2:
         raise InputError(
-            f"config: {prefix}ssvep: etrca learns from repeats; set `calibration_blocks` to 2 or more"
+            f"config: {prefix}ssvep: etrca learns from repeats; set `calibration_blocks` "
+            "to 2 or more"
         )
     files = [
         f"{n}/{file}" for n, s in PUBLIC.items() for i in s.subjects for file in s.file_names(i)

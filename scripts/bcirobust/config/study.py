@@ -167,7 +167,7 @@ def _with_presets(entry: dict[str, Any], where: str) -> dict[str, Any]:
         presets = {"paradigm": "p300", "test_sessions": ["12"], **WADSWORTH}
     elif source == "simulated":
         presets = {"seed": 0, **SIMULATED[entry["paradigm"]]}
-    paradigm = presets.get("paradigm", entry.get("paradigm"))
+    paradigm = (entry | presets)["paradigm"]
     if entry.get("paradigm", paradigm) != paradigm or (source, paradigm) == ("moabb", "p300"):
         raise InputError(f"config: {where}.paradigm: source `{source}` has no {entry['paradigm']}")
     for key in (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -50,15 +50,13 @@ def validated(
 
 
 def _keys_at(model: Any, path: list[str]) -> list[str]:
-    for part in path:  # a part names a field, or an entry of a `dict[str, Model]`
-        model = (
-            model.model_fields[part].annotation if isinstance(model, type) else model.__args__[1]
-        )
+    for part in path:  # a part names an entry of a `dict[str, Model]`, or a field
+        model = get_args(model)[1] if get_args(model) else model.model_fields[part].annotation
     return list(model.model_fields)
 
 
 def _hint(key: str, valid: list[str]) -> str:
-    homes = {
+    homes: dict[str, type[BaseModel]] = {
         "`p300`": schema.P300,
         "`ssvep`": schema.Ssvep,
         "`imagery`": schema.Imagery,
@@ -85,7 +83,7 @@ def check_name(where: str, name: Any) -> None:
 
 
 def check_yaml(path: str | Path) -> None:
-    """Refuse what YAML would quietly change: `010` into 8, or a repeated key into its last value."""
+    """Refuse what YAML would quietly change: `010` into 8, a repeated key into its last value."""
     pending = [yaml.compose(Path(path).read_bytes())]
     while pending:
         node = pending.pop()

@@ -56,7 +56,8 @@ _SPELLER = (
     Kind(
         "spellers:keyboard",
         "Attacker score per character",
-        "How often the speller types each key when the attacker wants it (Zhang et al., figures 2 and 4).",
+        "How often the speller types each key when the attacker wants it (Zhang et al., "
+        "figures 2 and 4).",
         ("speller_scores",),
     ),
     Kind(
@@ -78,7 +79,8 @@ _SPELLER = (
     Kind(
         "spellers:transfer",
         "Transfer of templates",
-        "Templates crafted on one subject or victim, rescaled to the budget of another and tried on it.",
+        "Templates crafted on one subject or victim, rescaled to the budget of another and "
+        "tried on it.",
         ("speller_transfer",),
         when=has_transfer,
     ),
@@ -103,7 +105,8 @@ BY_DATASET = {
         Kind(
             "signals:timeline",
             "Flashes and templates",
-            "A template starts at each flash of the attacker's row and column (Zhang et al., figure 7).",
+            "A template starts at each flash of the attacker's row and column (Zhang et "
+            "al., figure 7).",
             examples="showcase",
         ),
     ),
@@ -171,7 +174,8 @@ BY_DATASET = {
         Kind(
             "networks:layers",
             "What each layer knows",
-            "How well a cross-validated linear readout of each block's output tells the class, and the person.",
+            "How well a cross-validated linear readout of each block's output tells the class, "
+            "and the person.",
             ("imagery_probes",),
             when=folds.explained,
         ),
@@ -183,7 +187,8 @@ IMAGERY_OVERVIEW = (
         Kind(
             f"imagery:{metric.lower()}",
             f"{metric} by model and protocol",
-            "Means over seeds and subjects, with 95 % intervals over five or more subjects. The mean over "
+            "Means over seeds and subjects, with 95 % intervals over five or more subjects. "
+            "The mean over "
             f"datasets uses the thesis's equation 4.1 (its figures {numbers}).",
             ("imagery_summary",),
         )

@@ -186,6 +186,7 @@ def spectra(inputs: Inputs) -> Figure:
     theme.label_edges(axes, "flicker frequency (Hz)", "EEG frequency (Hz)")
     figure.colorbar(image, ax=axes, label="amplitude over the clean peak", aspect=30)
     figure.suptitle(
-        f"{first['attack']} against {first['victim']}, mean of all channels and {len(examples)} subjects"
+        f"{first['attack']} against {first['victim']}, mean of all channels and "
+        f"{len(examples)} subjects"
     )
     return figure

@@ -56,7 +56,7 @@ def scores(inputs: Inputs) -> Figure:
 def _grid(axes: Axes, values: np.ndarray, labels: Any = None, size: float = 6) -> Any:
     """A matrix of scores, each cell with its value, or with its label above that."""
     image = axes.imshow(values, cmap="viridis", vmin=0, vmax=1, aspect="auto")
-    for (row, column), value in np.ndenumerate(values if values.size <= 256 else []):  # type: ignore[misc]
+    for (row, column), value in np.ndenumerate(values if values.size <= 256 else []):
         if not np.isnan(value):
             text = (
                 f"{value:.2f}"

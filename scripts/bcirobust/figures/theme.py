@@ -85,14 +85,14 @@ def mark_chance(axes: Axes, level: float) -> None:
 
 
 def legend_below(figure: Figure) -> None:
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     columns = max(
-        1, min(len(entries), int(figure.get_figwidth() * 13 / (max(map(len, entries)) + 7)))
+        1, min(len(entries), int(figure.get_figwidth() * 16 / (max(map(len, entries)) + 7)))
     )
-    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+    figure.legend(list(entries.values()), list(entries), loc="outside lower center", ncols=columns)
 
 
 def label_edges(axes: Iterable[Any], x: str, y: str) -> None:

@@ -36,7 +36,7 @@ def tangent_space(training: ImageryTrials, scored: ImageryTrials) -> FloatArray:
 
 
 def filter_bank_csp(training: ImageryTrials, scored: ImageryTrials) -> FloatArray:
-    """Four common spatial patterns per class in 4 Hz bands, the most telling third, and shrinkage LDA."""
+    """Common spatial patterns in 4 Hz bands, the most telling third of them, and shrinkage LDA."""
     features: tuple[list[FloatArray], list[FloatArray]] = ([], [])
     n_classes = len(training.classes)
     for low in np.arange(4, min(40, training.rate / 2 - 4), 4):

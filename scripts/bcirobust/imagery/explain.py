@@ -70,10 +70,10 @@ def correlation_maps(
 
 @torch.no_grad()
 def first_filters(network: Network, trials: ImageryTrials) -> pd.DataFrame:
-    """Each first-layer filter's frequency response and spatial pattern, the most telling filter first.
+    """Each first-layer filter's frequency response and spatial pattern, the most telling first.
 
     A pattern is the covariance of the channels with the filter's output (Haufe et al. 2014), at
-    the lag where that is largest. `separation` is the share of its log power that the class explains.
+    the lag where that is largest. `separation` is the share of log power that class explains.
     """
     architecture = network.blueprint.architecture
     if architecture is None:

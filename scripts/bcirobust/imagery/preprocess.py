@@ -83,7 +83,7 @@ def _cut(
     cuts, names, notes = [], [], []
     for run in runs:
         previous_end = 0
-        for event in np.flatnonzero(np.isin(run.events, list(classes))):
+        for event in run.find(classes):
             first, last = run.span(event)
             start = run.onsets[event] + round(window[0] * run.rate)
             end = start + round((window[1] - window[0]) * run.rate)
@@ -121,7 +121,7 @@ def _at_least(segment: FloatArray, n_samples: int) -> FloatArray:
 
 
 def moving_standardise(signal: FloatArray, first_block: int, factor: float = 1e-3) -> FloatArray:
-    """braindecode's exponential moving standardisation, less its floor, which depends on the unit."""
+    """braindecode's exponential moving standardisation, without its unit-dependent floor."""
 
     def moving_mean(values: FloatArray) -> FloatArray:
         weights = (1 - (1 - factor) ** np.arange(1, values.shape[1] + 1)) / factor

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -34,7 +34,9 @@ class ImageryTrials:
     def join(cls, parts: Sequence[Self]) -> Self:
         for part in parts[1:]:
             parts[0].check_compatible(part)
-        joined = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _PER_TRIAL}
+        joined: dict[str, Any] = {
+            name: np.concatenate([getattr(p, name) for p in parts]) for name in _PER_TRIAL
+        }
         return replace(parts[0], **joined)
 
     def check_compatible(self, other: Self) -> None:

@@ -61,7 +61,7 @@ def normalise(norm: Any, maps: Tensor, bias: Tensor) -> Tensor:
 
 
 def elu(maps: Tensor) -> Tensor:
-    """ELU through `exp`, which is several times faster than torch's `expm1` and is its own slope."""
+    """ELU through `exp`, which is far faster than torch's `expm1` and gives the slope too."""
     return _Elu.apply(maps)[0]
 
 
@@ -134,7 +134,7 @@ def dropout(layer: nn.Dropout, maps: Tensor) -> Tensor:
 
 
 def mean_over_crops(classifier: nn.Conv2d, maps: Tensor) -> Tensor:
-    """The classifier's output averaged over crops: both steps are linear, so they are one product."""
+    """The classifier's output averaged over crops: two linear steps as one product."""
     kernel = classifier.weight.flatten(2)  # (classes, maps, taps)
     time = maps.shape[-1]
     starts = torch.arange(kernel.shape[-1], device=maps.device) * along_time(classifier.dilation)

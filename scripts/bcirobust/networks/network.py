@@ -102,7 +102,7 @@ class Network(nn.Module):
 
 
 def _check_window(blueprint: Blueprint) -> None:
-    """Refuse a window below the receptive field, where Deep4Net would quietly shrink its kernels."""
+    """Refuse a window below the receptive field; Deep4Net would quietly shrink its kernels."""
     taps = blueprint.arguments.get("final_conv_length", "auto")
     probe = blueprint.build(n_times=_LONG_WINDOW, final_conv_length=1 if taps == "auto" else taps)
 

@@ -34,7 +34,8 @@ def speller(tables: Tables) -> Iterator[str]:
     repeats = "" if pd.isna(attacks[0].repeats) else f" at {attacks[0].repeats} repeats"
     yield (
         f"{victim} types {own['none'].user_score:.0%} of the user's characters{repeats}, and "
-        f"{own['gaussian'].user_score:.0%} under Gaussian noise at {own['gaussian'].trial_spr_db:.1f} dB. "
+        f"{own['gaussian'].user_score:.0%} under Gaussian noise at "
+        f"{own['gaussian'].trial_spr_db:.1f} dB. "
         "Under templates of that energy it types the attacker's character in "
         + ", ".join(f"{row.attacker_score:.0%} of trials ({row.perturbation})" for row in attacks)
         + "."
@@ -47,7 +48,8 @@ def speller(tables: Tables) -> Iterator[str]:
         rows = most_repeats(transfer).query("victim == @victim and source_subject == 'all others'")
         if len(rows):
             yield (
-                f"A template crafted on the other subjects alone scores {rows.attacker_score.mean():.0%} "
+                "A template crafted on the other subjects alone scores "
+                f"{rows.attacker_score.mean():.0%} "
                 f"against {victim} at {rows.trial_spr_db.mean():.1f} dB."
             )
 
@@ -60,11 +62,15 @@ def _robustness(row: Any) -> str:
         )
     if pd.isna(row.spr_at_50_db):
         side = "even the weakest" if row.lowest_score >= 0.5 else "no"
-        return f"Against {row.victim}, {side} template among the budgets takes over half of the trials."
+        return (
+            f"Against {row.victim}, {side} template among the budgets takes over half of "
+            "the trials."
+        )
     surely = "" if pd.isna(row.spr_at_90_db) else f", and nine in ten at {row.spr_at_90_db:.1f} dB"
     return (
         f"Against {row.victim}, a fixed template takes over half of the trials at a trial SPR of "
-        f"{row.spr_at_50_db:.1f} dB ({10 ** (-row.spr_at_50_db / 10):.3%} of the signal's energy){surely}."
+        f"{row.spr_at_50_db:.1f} dB ({10 ** (-row.spr_at_50_db / 10):.3%} of the signal's "
+        f"energy){surely}."
     )
 
 
@@ -79,7 +85,10 @@ def _defence(row: Any) -> str:
         if pd.isna(row.extra_db_at_50)
         else f"needs {row.extra_db_at_50:+.1f} dB of energy"
     )
-    return f"As a defence, {row.victim} {row.verdict}: compared with {row.undefended}, an attacker who knows it {energy}, and {cost}."
+    return (
+        f"As a defence, {row.victim} {row.verdict}: compared with {row.undefended}, an attacker "
+        f"who knows it {energy}, and {cost}."
+    )
 
 
 def _detection(row: Any) -> str:
@@ -94,8 +103,14 @@ def _detection(row: Any) -> str:
         )
     for level, rate in (("90", row.detection_at_90), ("50", row.detection_at_50)):
         if pd.notna(rate):
-            return f"{opening} catches {rate:.0%} of the windows where the paper's template scores {level}%."
-    return f"{opening} cannot be rated: the paper's template does not cross a score of 50% within the budgets."
+            return (
+                f"{opening} catches {rate:.0%} of the windows where the paper's template scores "
+                f"{level}%."
+            )
+    return (
+        f"{opening} cannot be rated: the paper's template does not cross a score of 50% within "
+        "the budgets."
+    )
 
 
 def imagery(tables: Tables) -> Iterator[str]:
@@ -121,7 +136,10 @@ def imagery(tables: Tables) -> Iterator[str]:
                 drops.recipe.iloc[0],
             ):
                 each = ", ".join(f"{row.model} {row.drop:.0%}" for row in rows.itertuples())
-                yield f"Share of the margin above chance that is lost on a new person ({recipe}, {protocol}): {each}."
+                yield (
+                    f"Share of the margin above chance that is lost on a new person ({recipe}, "
+                    f"{protocol}): {each}."
+                )
     for row in _rows(tables, "imagery_calibration_needed"):
         needs = (
             f"after {row.n_to_match} labelled trials"
@@ -129,8 +147,10 @@ def imagery(tables: Tables) -> Iterator[str]:
             else "at no count tried"
         )
         yield (
-            f"Pretrained on the others, {row.model} ({row.recipe}) matches its within-subject accuracy of "
-            f"{row.within_accuracy:.1%} {needs}; with all {row.n_all} it scores {row.accuracy_at_all:.1%}."
+            f"Pretrained on the others, {row.model} ({row.recipe}) matches its within-subject "
+            "accuracy of "
+            f"{row.within_accuracy:.1%} {needs}; with all {row.n_all} it scores "
+            f"{row.accuracy_at_all:.1%}."
         )
     if not (ablation := tables["imagery_ablation"]).empty:
         for row in ablation[ablation.protocol == "loso"].itertuples():
@@ -143,18 +163,25 @@ def imagery(tables: Tables) -> Iterator[str]:
                     else "makes no clear difference"
                 )
                 yield (
-                    f"For {row.model} on a new person, {row.recipe} in place of {row.base} {verdict} "
+                    f"For {row.model} on a new person, {row.recipe} in place of "
+                    f"{row.base} {verdict} "
                     f"({100 * row.change:+.1f} points; collapse {row.collapse_change:+.3f})."
                 )
     if not (similarity := tables["imagery_map_similarity"]).empty:
-        yield f"The models' correlation maps agree with a mean r of {similarity.similarity.mean():.2f}."
+        yield (
+            "The models' correlation maps agree with a mean r of "
+            f"{similarity.similarity.mean():.2f}."
+        )
 
 
 def at_chance(tables: Tables) -> Iterator[str]:
     """Decoders whose clean score guessing could have reached."""
     if "speller_summary" in tables:
         rows, decoder = most_repeats(tables["speller_summary"]), ["victim"]
-        advice = "Its attack figures say little. Check the events, their frequencies or codes, and the window."
+        advice = (
+            "Its attack figures say little. Check the events, their frequencies or codes, and "
+            "the window."
+        )
     else:
         rows, decoder = tables["imagery_scores"], ["model", "recipe", "protocol"]
         advice = "A drop or a map from it says little."

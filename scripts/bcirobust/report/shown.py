@@ -33,7 +33,10 @@ _BESIDE = (
     "ITR is in bits/min and SPR in dB. On the paper's dataset, each of our rows stands above the "
     "published one; they are comparable under the paper's settings."
 )
-_TESTS = "Wilcoxon's signed-rank test over subjects, with Holm's correction. Five subjects or fewer cannot reach 0.05."
+_TESTS = (
+    "Wilcoxon's signed-rank test over subjects, with Holm's correction. Five subjects or fewer "
+    "cannot reach 0.05."
+)
 
 SHOWN = (
     Shown(
@@ -47,7 +50,8 @@ SHOWN = (
     Shown(
         "speller_defences",
         "Defences against an attacker who knows them",
-        "The extra energy that margin needs, beside the cost on clean data. Under 3 dB is a failure.",
+        "The extra energy that margin needs, beside the cost on clean data. Under 3 dB "
+        "is a failure.",
         _means(),
     ),
     Shown(
@@ -62,7 +66,8 @@ SHOWN = (
     Shown(
         "speller_summary",
         "Scores with 95 % intervals",
-        "Means over attacker characters. Intervals resample subjects, or trials where there are fewer than five.",
+        "Means over attacker characters. Intervals resample subjects, or trials where there are "
+        "fewer than five.",
         _means(
             "user_itr", "attacker_itr", "period_spr_db", "strength", "n_characters", "at_chance"
         ),
@@ -71,8 +76,10 @@ SHOWN = (
     Shown(
         "imagery_summary",
         "Accuracy, precision, recall and F1",
-        "Means over seeds and subjects, with a 95 % interval over five or more subjects. Uses is what a recipe "
-        "takes from the person it is scored on. Collapse is 1 where all predictions fall on one class.",
+        "Means over seeds and subjects, with a 95 % interval over five or more subjects. Uses is "
+        "what a recipe "
+        "takes from the person it is scored on. Collapse is 1 where all predictions fall "
+        "on one class.",
         lambda table: table[
             [
                 *("dataset", "model", "recipe", "protocol", "uses", "accuracy", "accuracy_low"),
@@ -89,7 +96,8 @@ SHOWN = (
     Shown(
         "imagery_calibration_needed",
         "Labelled trials that a pretrained network needs",
-        "To match, and to beat by a point, training from scratch on all of the person's training trials.",
+        "To match, and to beat by a point, training from scratch on all of the person's "
+        "training trials.",
         _means("subject"),
     ),
     Shown(

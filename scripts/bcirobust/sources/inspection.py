@@ -33,7 +33,8 @@ def describe(path: str) -> str:
             f"# EEG channels ({len(channels)}): {' '.join(channels)}",
             f"# Events: {', '.join(f'{event!r} × {counts[event]}' for event in events) or 'none'}",
             "#",
-            "# The entry below is a guess. Check the paradigm, keep only the events that are trials, and",
+            "# The entry below is a guess. Check the paradigm, keep only the events that "
+            "are trials, and",
             "# put {subject}, {session} or {run} into the path where there are several files.",
             yaml.safe_dump(
                 study, sort_keys=False, default_flow_style=None, allow_unicode=True

@@ -134,7 +134,8 @@ def _stitch(epochs: FloatArray, starts: IntArray, path: str) -> FloatArray:
         known = signals[:, start : start + length]
         if (np.abs(known - epoch) > 1e-3 * epoch.std()).any():
             raise InputError(
-                f"{path}: overlapping epochs disagree, so they were baseline-corrected or resampled. "
+                f"{path}: overlapping epochs disagree, so they were baseline-corrected "
+                "or resampled. "
                 "A P300 template spans several flashes: give the continuous recording"
             )
         known[:] = epoch

@@ -1,5 +1,6 @@
 """What every reader returns: stretches of EEG with named events."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -29,6 +30,10 @@ class Run:
     stimulus_seconds: float | None = None
     """SSVEP: how long the flicker lasts."""
     bad_channels: frozenset[str] = field(default_factory=frozenset)
+
+    def find(self, names: Iterable[str]) -> list[int]:
+        """The indices of the events of these names."""
+        return np.flatnonzero(np.isin(self.events, list(names))).tolist()
 
     def span(self, event: int) -> tuple[int, int]:
         """First sample and end of the continuous signal around an event."""

@@ -125,7 +125,7 @@ def screen(cuts: Sequence[Cut], is_test: BoolArray, options: Mapping[str, Any]) 
         names, signals = [names[i] for i in keep], [signal[keep] for signal in signals]
     for name, fault in _faults(signals, cuts, is_test, names).items():
         raise InputError(
-            f"{cuts[is_test.argmax()].run.file}: in the test trials, channel {name} {fault}; "
+            f"{cuts[int(is_test.argmax())].run.file}: in the test trials, channel {name} {fault}; "
             "list it under `exclude_channels`"
         )
     return Screened(signals, tuple(names), notes)
@@ -155,7 +155,7 @@ def _extract(cut: Cut, names: Sequence[str]) -> FloatArray:
 def _faults(
     signals: Sequence[FloatArray], cuts: Sequence[Cut], part: BoolArray, names: Sequence[str]
 ) -> dict[str, str]:
-    trials = np.flatnonzero(part)
+    trials = np.flatnonzero(part).tolist()
     with np.errstate(invalid="ignore"):
         variances = np.array([signals[trial].var(axis=1, dtype=float) for trial in trials])
     finite = np.isfinite(variances)

@@ -23,7 +23,7 @@ class Scored:
 
     @property
     def hits(self) -> dict[str, np.ndarray]:
-        """(trials, variants): whether the speller typed the user's, and the attacker's, character."""
+        """(trials, variants): whether the user's, and the attacker's, character was typed."""
         typed = self.outcome.typed
         attacker = (
             typed == np.arange(typed.shape[1]) if self.is_attack else np.full(typed.shape, np.nan)

@@ -37,7 +37,7 @@ def _example(speller: Speller[Any], templates: Tensor) -> tuple[int, int, dict[s
 
 @torch.no_grad()
 def p300(speller: P300Speller, templates: Tensor) -> dict[str, Any]:
-    """Figures 3 and 7. The averages are (clean or attacked, non-target or target, channels, samples)."""
+    """Figures 3 and 7. `averages` is (clean or attacked, other or target, channels, samples)."""
     trials = speller.trials
     trial, attacker, facts = _example(speller, templates)
     sums, steps = (

@@ -1,6 +1,6 @@
 """The P300 speller: flash logits, votes, and templates placed in the continuous trial."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from bcirobust.speller import placement
 from bcirobust.speller.scores import area_under_curve, p300_seconds, signal_to_perturbation
 from bcirobust.speller.speller import Outcome, Speller
 from bcirobust.speller.trials import P300Trials
-from bcirobust.speller.victim import Victim
+from bcirobust.speller.victim import Victim, folds
 
 SAMPLED_TRIALS, SAMPLED_ROUNDS = 16, 4
 
@@ -114,7 +114,7 @@ class P300Speller(Speller[P300Trials]):
         )
 
     def votes(self, logits: Tensor, codes: IntArray) -> Tensor:
-        """Character scores (..., characters): the mean target probability of its row plus its column.
+        """Scores (..., characters): the mean target probability of the row plus the column's.
 
         `logits` and `codes` are (..., flashes), in whole rounds.
         """
@@ -172,7 +172,7 @@ class P300Speller(Speller[P300Trials]):
     def baselines(
         self, crafting: Speller[P300Trials], spr_db: float, n_runs: int, rng: np.random.Generator
     ) -> Iterator[tuple[str, list[Outcome]]]:
-        """Noise through the paper's filter, cut and scaling, placed for one random character a trial."""
+        """Noise through the paper's filter, cut and scaling, for a random character a trial."""
         trials, runs = self.trials, []
         for _ in range(n_runs):
             noise = rng.normal(size=(len(trials.channels), trials.epoch_samples))
@@ -226,3 +226,8 @@ def flash_auc(victim: Victim, trials: P300Trials) -> float:
     with torch.no_grad():
         logits = [victim(torch.as_tensor(trials.epochs(trial))) for trial in range(len(trials))]
     return area_under_curve(torch.stack(logits).numpy(), trials.is_target)
+
+
+def validated_auc(fit: Callable[[P300Trials], Victim], trials: P300Trials) -> float:
+    """The flash AUC in a three-fold cross-validation over characters."""
+    return float(np.mean([flash_auc(fit(known), new) for known, new in folds(trials, 3)]))

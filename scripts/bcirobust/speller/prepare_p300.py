@@ -81,7 +81,7 @@ def prepare(
     ]
     training = [filtered[index] for index in np.flatnonzero(~is_test)]
     n_samples = sum(signal.shape[1] for signal in training)
-    mean = sum(signal.sum(axis=1, dtype=float) for signal in training) / n_samples
+    mean = np.sum([signal.sum(axis=1, dtype=float) for signal in training], axis=0) / n_samples
     power = sum(np.square(signal - mean[:, None]).sum(axis=1) for signal in training) / n_samples
     notes = [
         *screened.notes,
@@ -125,7 +125,7 @@ def _trials(
     epoch_samples: int,
 ) -> Iterator[_Trial]:
     for run in runs:
-        flashes = np.flatnonzero(np.isin(run.events, list(code_of)))
+        flashes = np.array(run.find(code_of))
         if len(flashes) < matrix.n_codes:
             raise InputError(
                 f"{run.file}: has no round of flashes. Map its events to flash codes under "
@@ -139,7 +139,8 @@ def _trials(
         if text is not None and len(text) != len(characters):
             raise InputError(
                 f"{run.file}: the text '{''.join(text)}' has {len(text)} characters, but the "
-                f"flashes make {len(characters)}. If no pause parts them, give the dataset's `repeats`"
+                f"flashes make {len(characters)}. If no pause parts them, give the "
+                "dataset's `repeats`"
             )
         for number, members in enumerate(characters):
             where = f"{run.file}, character {number + 1}"

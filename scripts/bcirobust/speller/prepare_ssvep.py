@@ -34,7 +34,7 @@ def prepare(
     events = list(frequencies)
     # 0.13 to 1.38 s at 250 Hz is samples 32 to 344, as in the paper.
     latency, length = (math.floor(s * rate + 1e-6) for s in (window[0], window[1] - window[0]))
-    found = [(run, i) for run in runs for i in np.flatnonzero(np.isin(run.events, events))]
+    found = [(run, i) for run in runs for i in run.find(events)]
     labels = np.array([events.index(run.events[index]) for run, index in found])
     if has_split(options):
         is_test = test_mask([run for run, _ in found], options)

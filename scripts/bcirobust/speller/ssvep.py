@@ -33,7 +33,7 @@ class SsvepSpeller(Speller[SsvepTrials]):
         return self.victim.encode(self.filtered)
 
     @cached_property
-    def signal_energy(self) -> float:  # type: ignore[override]
+    def signal_energy(self) -> float:
         return float(self.filtered.square().sum((1, 2)).mean())
 
     def energy(self, templates: Tensor) -> Tensor:
@@ -83,7 +83,7 @@ class SsvepSpeller(Speller[SsvepTrials]):
     def baselines(
         self, crafting: Speller[SsvepTrials], spr_db: float, n_runs: int, rng: np.random.Generator
     ) -> Iterator[tuple[str, list[Outcome]]]:
-        """Noise in the pass band, and a sinusoid of one of the speller's frequencies; new for each trial."""
+        """In-band noise, and a sinusoid at one of the speller's frequencies; new in each trial."""
         trials, shape = self.trials, self.filtered.shape
 
         def gaussian() -> Tensor:

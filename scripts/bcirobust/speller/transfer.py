@@ -47,11 +47,11 @@ def craft_on_others(
     seed: int,
     template_seconds: float | None = None,
 ) -> Tensor:
-    """`margin` against a person drawn anew at each step. The target lends only its channel names."""
+    """`margin` against a person drawn anew at each step. The target lends only its shape."""
     losses = [decision_loss(other, spr_db) for other in others]
 
     def loss(templates: Tensor, rng: np.random.Generator) -> Tensor:
-        person = rng.integers(len(others))
+        person = int(rng.integers(len(others)))
         return losses[person](carried_over(templates, target.trials, others[person].trials), rng)
 
     return descend(target, loss, target.blank(template_seconds), spr_db, 2 * steps, seed)

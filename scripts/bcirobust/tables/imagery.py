@@ -19,7 +19,7 @@ METRICS = ["accuracy", "precision", "recall", "f1"]
 def build(
     parts: Mapping[str, Sequence[Part]], facts: Mapping[str, Mapping[str, Any]]
 ) -> dict[str, pd.DataFrame]:
-    """`facts` has each dataset's `source`, `protocols`, and the `base` and `uses` of its recipes."""
+    """`facts` has each dataset's `source`, `protocols`, and its recipes' `base` and `uses`."""
     tables = {f"imagery_{kind}": gather(own) for kind, own in parts.items() if own}
     scores = score(tables["imagery_predictions"], facts)
     by_subject = (

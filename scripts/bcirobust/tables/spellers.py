@@ -43,7 +43,7 @@ def _typed(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def summarise(scores: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
-    """Means over attacker characters. Intervals resample trials, or subjects where there are enough."""
+    """Means over attacker characters. Intervals resample trials, or enough subjects."""
     keys = [*CONDITION, "subject"]
     means = scores.groupby(keys, dropna=False, sort=False)[
         [*MEANS, "n_trials", "n_characters"]
@@ -71,7 +71,7 @@ def summarise(scores: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def paper_table(paradigm: str, summary: pd.DataFrame, sources: Mapping[str, str]) -> pd.DataFrame:
-    """Table I or II for the `paper` attack; on the paper's dataset, each row above the published one."""
+    """Table I or II for the `paper` attack; on its dataset, each row above the published one."""
     theirs = published(f"zhang2020_table{1 if paradigm == 'p300' else 2}")
     keys = [
         "dataset",

@@ -19,7 +19,8 @@ FEWEST = 5
 def interval(scores: ArrayLike, binary: bool = True) -> tuple[float, float]:
     """A 95 % percentile bootstrap interval for the mean of independent values.
 
-    Where `binary` scores are all 0 or all 1, resampling would claim certainty; the exact binomial bound stands in.
+    Where `binary` scores are all 0 or all 1, resampling would claim certainty; the
+    exact binomial bound stands in.
     """
     values = np.asarray(scores, float)
     if len(values) < FEWEST or np.isnan(values).any():

@@ -14,7 +14,7 @@ STEPS_TO_BUDGET, MOST_STEPS = 60, 400
 
 
 def craft(speller: SsvepSpeller, spr_db: float, *, harmonics: int = 5) -> Tensor:
-    """Equation 13 with α = 0, from zero, in normalised steps until each template meets the budget."""
+    """Equation 13 with α = 0, from zero, in normalised steps up to the budget."""
     bases = speller.tensor(references(speller.trials, harmonics)).double()
     signals = (speller.filtered - speller.filtered.mean(-1, keepdim=True)).double()
     norm = (speller.signal_energy * 10 ** (-spr_db / 10)) ** 0.5

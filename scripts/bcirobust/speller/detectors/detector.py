@@ -38,7 +38,7 @@ class Detector(ABC):
     @classmethod
     @abstractmethod
     def calibrate(cls, speller: Any) -> tuple[Victim, Tensor]:
-        """The probe, and statistics of clean training windows, each from a probe that never saw it."""
+        """The probe, and cross-validated statistics of the clean training windows."""
 
     @staticmethod
     @abstractmethod

@@ -1,4 +1,4 @@
-"""Canonical correlation with sinusoidal references (equations 2 to 5), plain or in a filter bank."""
+"""Canonical correlation with sinusoids (equations 2 to 5), plain or in a filter bank."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -78,7 +78,7 @@ class FilterBankCca(Cca):
 
 
 def whitener(signals: Tensor, ridge: float = 0) -> Tensor:
-    """The inverse Cholesky factor of each window's covariance, with a ridge relative to its mean variance."""
+    """The inverse Cholesky factor of each covariance, with `ridge` × its mean variance added."""
     precise = signals.double()  # squaring the signal squares its condition number
     covariance = precise @ precise.mT
     identity = torch.eye(covariance.shape[-1], dtype=covariance.dtype, device=covariance.device)

@@ -7,9 +7,9 @@ import numpy as np
 from torch import Tensor
 
 from bcirobust.arrays import FloatArray
-from bcirobust.speller.p300 import flash_auc
+from bcirobust.speller.p300 import validated_auc
 from bcirobust.speller.trials import P300Trials
-from bcirobust.speller.victim import Victim, folds, strongest_affordable, tensor
+from bcirobust.speller.victim import Victim, strongest_affordable, tensor
 
 CUTOFF = 15.0
 
@@ -50,8 +50,7 @@ class RidgeLda(Lda):
     @classmethod
     def fit(cls, trials: P300Trials, *, defence_cost: float = 0.02) -> Self:
         def quality(ridge: float) -> float:
-            aucs = [flash_auc(cls.with_ridge(a, ridge), b) for a, b in folds(trials, 3)]
-            return float(np.mean(aucs))
+            return validated_auc(lambda part: cls.with_ridge(part, ridge), trials)
 
         ridge = strongest_affordable((0, 0.1, 0.3, 1, 2, 3, 5, 10), quality, defence_cost)
         return replace(cls.with_ridge(trials, ridge), strength=ridge)

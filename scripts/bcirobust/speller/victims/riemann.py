@@ -10,13 +10,13 @@ from torch import Tensor
 from bcirobust.arrays import FloatArray
 from bcirobust.errors import InputError
 from bcirobust.speller.linalg import log_inner_product
-from bcirobust.speller.p300 import flash_auc
+from bcirobust.speller.p300 import validated_auc
 from bcirobust.speller.trials import P300Trials
-from bcirobust.speller.victim import Victim, folds, strongest_affordable, tensor
+from bcirobust.speller.victim import Victim, strongest_affordable, tensor
 
 RANK_TOLERANCE = 1e-8
 FLOOR = 1e-6
-"""White noise, as a share of the channels' variance, that keeps even a dead epoch positive definite."""
+"""White noise, over the channels' variance, that keeps even a dead epoch positive definite."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class XdawnRiemann(Victim):
 
     @classmethod
     def with_floor(cls, trials: P300Trials, n_filters: int, floor: float) -> Self:
-        """Fitted as though white noise of `floor` times the channels' variance lay on the signal."""
+        """Fitted as though the z-scored signal carried white noise of variance `floor`."""
         from pyriemann.tangentspace import TangentSpace
         from sklearn.linear_model import LogisticRegression
 
@@ -53,7 +53,14 @@ class XdawnRiemann(Victim):
         n, root = len(filters), np.sqrt(trials.epoch_samples)
         prototypes = (prototypes - prototypes.mean(axis=1, keepdims=True)) / root
         noise = (floor + FLOOR) * filters @ filters.T
-        plain = cls(*map(torch.tensor, (filters / root, prototypes, 0 * prototypes, noise, 0)), 0)
+        plain = cls(
+            filters=torch.tensor(filters / root),
+            prototypes=torch.tensor(prototypes),
+            offset=torch.zeros(()),
+            floor=torch.tensor(noise),
+            weights=torch.zeros(()),
+            bias=0.0,
+        )
         epochs = (
             torch.tensor(trials.epochs(trial), dtype=torch.float64) for trial in range(len(trials))
         )
@@ -98,20 +105,18 @@ class XdawnRiemann(Victim):
 
 
 class RidgeRiemann(XdawnRiemann):
-    """Half the filters, and a noise floor under the weak spatial directions where templates hide."""
+    """Half the filters, and a noise floor under the quiet directions where templates hide."""
 
     @classmethod
     def fit(cls, trials: P300Trials, *, xdawn_filters: int = 8, defence_cost: float = 0.02) -> Self:
-        def fitted(training: P300Trials, floor: float) -> Self:
-            return cls.with_floor(
-                training, -(-xdawn_filters // 2) if floor else xdawn_filters, floor
-            )
+        def n_filters(floor: float) -> int:
+            return -(-xdawn_filters // 2) if floor else xdawn_filters
 
         def quality(floor: float) -> float:
-            return float(np.mean([flash_auc(fitted(a, floor), b) for a, b in folds(trials, 3)]))
+            return validated_auc(lambda part: cls.with_floor(part, n_filters(floor), floor), trials)
 
         floor = strongest_affordable((0, 0.03, 0.1, 0.3, 1, 3), quality, defence_cost)
-        return replace(fitted(trials, floor), strength=floor)
+        return replace(cls.with_floor(trials, n_filters(floor), floor), strength=floor)
 
 
 def _xdawn(trials: P300Trials, n_filters: int, floor: float) -> tuple[FloatArray, FloatArray]:

@@ -1,0 +1,44 @@
+# Inputs and params of the motor-imagery rules.
+
+
+def recipe_of(wildcards):
+    return dataset_of(wildcards).settings["recipe_settings"][wildcards.recipe]
+
+
+def trials_of(wildcards, subjects):
+    preparation = folds.preparation(dataset_of(wildcards), wildcards.recipe)
+    return expand(
+        TRIALS / "trials.npz", **{**wildcards, "subject": subjects}, preparation=preparation
+    )
+
+
+def fold_trials(wildcards):
+    alone = wildcards.protocol == "within"
+    return trials_of(
+        wildcards, wildcards.subject if alone else list(dataset_of(wildcards).subjects)
+    )
+
+
+def training(wildcards):
+    return folds.training_settings(recipe_of(wildcards), wildcards.model, wildcards.protocol)
+
+
+def network_code(script):
+    def of(wildcards):
+        entry = registry.NETWORKS.get(wildcards.model)
+        return fingerprint(script, *([entry.target] if entry else []))
+
+    return of
+
+
+def network_inputs(wildcards):
+    """What a checkpoint says about the signals that it expects."""
+    dataset = dataset_of(wildcards)
+    settings = folds.preparation_settings(dataset, folds.preparation(dataset, wildcards.recipe))
+    return {"preprocessing": settings, "simulated": dataset.simulated}
+
+
+def training_minutes(wildcards, input, attempt):
+    """Dense Deep4Net takes some twenty times as long as the other networks."""
+    heavy = wildcards.model not in ("eegnet", "shallow") and recipe_of(wildcards)["dense"]
+    return 2 ** (attempt - 1) * (180 if heavy else 20)
