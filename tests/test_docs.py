@@ -1,0 +1,82 @@
+"""The manual against the product."""
+
+import re
+import shutil
+
+import pandas as pd
+import pytest
+import yaml
+from pydantic import BaseModel
+
+from bcirobust.config import schema
+from bcirobust.config.catalogue import PUBLIC
+from bcirobust.registry import ATTACKS, BASELINES, NETWORKS, VICTIMS
+from bcirobust.tables.catalogue import IMAGERY_TABLES, PAPER_TABLES, SPELLER_TABLES
+from support import ROOT, plan, snakemake
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+CONFIGURATION = (ROOT / "docs/configuration.md").read_text()
+SECTIONS = {
+    "Top level": {*schema.Settings.model_fields, "run", "studies"},
+    "Downloads": set(schema.Downloads.model_fields),
+    "Both spellers": set(schema.Speller.model_fields),
+    "P300": schema.P300.model_fields.keys() - schema.Speller.model_fields,
+    "SSVEP": schema.Ssvep.model_fields.keys() - schema.Speller.model_fields,
+    "Motor imagery": set(schema.Imagery.model_fields),
+    "Recipes": set(schema.Recipe.model_fields),
+    "Datasets": set(schema.DatasetEntry.model_fields),
+}
+
+
+def configs(page):
+    return re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("section", SECTIONS)
+def test_the_documented_keys_are_the_schemas(section):
+    table = CONFIGURATION.partition(f"## {section}\n")[2].partition("\n## ")[0].partition("| Key |")[2]
+    cells = re.findall(r"^\| (.*?) \|", table, re.MULTILINE)
+    assert set(re.findall(r"`(\w+)`", " ".join(cells))) == SECTIONS[section]
+
+
+def test_every_key_is_used_outside_the_schema():
+    files = [*ROOT.glob("scripts/**/*.py"), *ROOT.glob("rules/**/*.smk")]
+    code = "".join(path.read_text() for path in files if path.name != "schema.py")
+    assert [key for keys in SECTIONS.values() for key in keys if f'"{key}"' not in code] == []
+
+
+def test_every_name_and_table_is_documented():
+    names = [*PUBLIC, *NETWORKS, *BASELINES, *plan().layer["imagery"]["recipe_settings"]]
+    names += [name for table in (VICTIMS, ATTACKS) for own in table.values() for name in own]
+    assert [name for name in names if f"`{name}`" not in CONFIGURATION] == []
+    outputs = (ROOT / "docs/outputs.md").read_text()
+    assert [n for n in (*SPELLER_TABLES, *IMAGERY_TABLES, *PAPER_TABLES.values()) if f"`{n}`" not in outputs] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_example_configs_are_valid_and_links_lead_somewhere(page, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "docs/examples")
+    for text in configs(page):
+        if "default-resources" not in text:  # that one is a Snakemake profile
+            assert plan(yaml.safe_load(text)).run
+    for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+        assert (page.parent / link).exists(), link
+
+
+def test_the_published_studies_are_valid():
+    assert "spellers" in plan(yaml.safe_load((ROOT / "benchmarks/results.yaml").read_text())).run
+
+
+def test_a_users_own_victim_runs_as_the_manual_shows(tmp_path):
+    shutil.copy(ROOT / "docs/examples/my_victim.py", tmp_path)
+    (tmp_path / "mine.yaml").write_text(configs(ROOT / "docs/extending.md")[0])
+    snakemake(tmp_path, table := "results/mine/tables/ssvep/speller_summary.parquet")
+    assert pd.read_parquet(tmp_path / table).set_index("perturbation").user_score["none"] > 0.6
+    curves = pd.read_parquet(tmp_path / "results/mine/tables/ssvep/speller_curves.parquet")
+    assert curves.query("perturbation == 'margin'").attacker_score.max() > 0.9
+
+
+def test_the_conda_environment_pins_what_pip_does():
+    pins = (ROOT / "envs/requirements.txt").read_text().split()
+    conda = yaml.safe_load((ROOT / "envs/environment.yaml").read_text())["dependencies"][-1]["pip"]
+    assert conda == [pin for pin in pins if not pin.startswith("snakemake")]
