@@ -65,6 +65,7 @@ imagery:
       recombine: 0
       mirror: false
       flip: false
+      stretch: 0
       finetune_steps: 100
       finetune_rate: 0.2
       adapt_rate: 0
@@ -78,17 +79,18 @@ imagery:
       band: [4, 38]
       normalise: aligned
       dense: false
-      epochs_within: 60
-      epochs_across: 14
-      min_steps: 300
-      batch_size: 64
+      epochs_within: 45
+      epochs_across: 11
+      min_steps: 400
+      batch_size: 32
       warmup: 0.1
-      label_smoothing: 0
+      label_smoothing: 0.1
       balance: 0
       recombine: 0.25
       mirror: true
       flip: true
-      finetune_steps: 150
+      stretch: 0.1
+      finetune_steps: 200
       finetune_rate: 0.3
       adapt_rate: 0
       networks:
@@ -113,6 +115,8 @@ imagery:
     no_recombination: {base: tuned, recombine: 0}
     no_mirror: {base: tuned, mirror: false}
     no_flip: {base: tuned, flip: false}
+    no_stretch: {base: tuned, stretch: 0}
+    no_smoothing: {base: tuned, label_smoothing: 0}
     no_warmup: {base: tuned, warmup: 0}
 
 studies:
@@ -138,7 +142,7 @@ studies:
       protocols: [within, loso, loso_all]
       calibration_trials: [20]
       recipe_settings:
-        tuned: {epochs_within: 1, epochs_across: 1, min_steps: 120, batch_size: 32, finetune_steps: 40}
+        tuned: {epochs_within: 1, epochs_across: 1, min_steps: 120, finetune_steps: 40}
 
   # Both papers, with their subjects and settings.
   paper:
@@ -172,6 +176,7 @@ studies:
     imagery:
       models: [eegnet, shallow, deep4, tangent, fbcsp]
       recipes:
-        [tuned, thesis, adapted, balanced, no_alignment, no_recombination, no_mirror, no_flip, no_warmup]
+        [tuned, thesis, adapted, balanced, no_alignment, no_recombination, no_mirror, no_flip,
+         no_stretch, no_smoothing, no_warmup]
       protocols: [within, loso, loso_all]
       seeds: [0, 1, 2]

@@ -23,6 +23,7 @@ sys.path.append(str(Path.cwd()))
 from bcirobust import registry
 from bcirobust.config import discovery, folds
 from bcirobust.config.plan import Plan
+from bcirobust.config.validation import check_choices
 from bcirobust.errors import InputError
 from bcirobust.fingerprint import fingerprint
 from bcirobust.tables.catalogue import SPELLER_TABLES, table_files, table_path
@@ -30,7 +31,7 @@ from bcirobust.tables.catalogue import SPELLER_TABLES, table_files, table_path
 ENVIRONMENT = str(ROOT / "envs/environment.yaml")
 STUDY = Path("results/{study}")
 WORK = STUDY / "work/{dataset}/{subject}"
-RECEIPT = STUDY / "work/{dataset}/downloads/{file}.sha256"
+RECEIPT = STUDY / "work/{dataset}/downloads/{file}.json"
 VICTIM = WORK / "{victim}"
 TEMPLATES = STUDY / "templates/{dataset}/{subject}/{victim}/{attack}.npz"
 VICTIM_KEYS = ("dataset", "subject", "victim")
@@ -78,7 +79,12 @@ def fill(pattern, keys=None, **more):
 
 def dataset_of(wildcards):
     with one_line_errors():
-        return plan.dataset(wildcards.study, wildcards.dataset)
+        dataset = plan.dataset(wildcards.study, wildcards.dataset)
+        if subject := wildcards.get("subject"):
+            check_choices(
+                f"{dataset.name}: subjects", [subject], [*dataset.subjects, folds.EVERYONE]
+            )
+        return dataset
 
 
 def setting(key):

@@ -11,5 +11,6 @@ rule download:
         ENVIRONMENT
     params:
         file=download_of,
+        generation=lambda w: discovery.generation(fill(RECEIPT, w)),
     script:
         "../scripts/download.py"

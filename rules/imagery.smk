@@ -10,6 +10,7 @@ rule prepare_imagery:
         "prepare"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=memory(2000, 8),
         runtime=minutes(5, 0.01),
@@ -33,6 +34,7 @@ rule train:
         log_of("train", *FOLD_KEYS),
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=memory(2500, 3),
         runtime=training_minutes,
@@ -55,6 +57,7 @@ rule train_stack:
         log_of("train_stack", *FOLD_KEYS[:-1]),
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=memory(6000, 3),
         runtime=training_minutes,
@@ -78,6 +81,7 @@ rule adapt:
         log_of("adapt", *FOLD_KEYS),
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=memory(2000, 3),
         runtime=minutes(10),
@@ -101,6 +105,7 @@ rule baseline:
         "baseline"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=memory(1500, 4),
         runtime=minutes(5, 0.02),
@@ -121,6 +126,7 @@ rule calibrate:
         log_of("calibrate", *FOLD_KEYS),
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=memory(2500, 4),
         runtime=training_minutes,
@@ -146,11 +152,11 @@ rule explain:
         log_of("explain", *FOLD_KEYS),
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=memory(2500, 3),
         runtime=minutes(10),
     params:
-        device=setting("device"),
         code=network_code("explain"),
     script:
         "../scripts/explain.py"

@@ -14,6 +14,7 @@ rule prepare_speller:
         "speller"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=memory(2000, 8),
         runtime=minutes(5, 0.01),
@@ -38,11 +39,12 @@ rule fit:
         "speller"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=memory(2000, 5),
         runtime=minutes(5, 0.1),
     params:
-        setup=lambda w: {**setup(w), "device": "cpu"},
+        setup=setup,
         fit=lambda w: {**call(w, victim_of(w)), "target": f"{victim_of(w).target}.fit"},
         code=lambda w: speller_code("fit", w),
     script:
@@ -61,12 +63,13 @@ rule craft:
         "speller"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=memory(1500, 5),
         runtime=minutes(5, 0.02),
         gpu=gpus,
     params:
-        setup=setup,
+        setup=setup_on_device,
         budget=lambda w: call(w, paradigm_of(w).budget),
         attack=lambda w: call(w, attack_of(w, w.attack)),
         simulated=lambda w: dataset_of(w).simulated,
@@ -90,6 +93,7 @@ rule evaluate:
         "speller"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=memory(1500, 3),
         runtime=minutes(5, 0.02),
@@ -114,6 +118,7 @@ rule delay:
         "speller"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=memory(1500, 3),
         runtime=minutes(5, 0.1),
@@ -138,6 +143,7 @@ rule illustrate:
         "speller"
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=memory(1500, 3),
         runtime=minutes(5, 0.02),
@@ -160,12 +166,13 @@ rule curve:
         log_of("curve", *VICTIM_KEYS),
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=memory(2000, 5),
         runtime=minutes(60, 0.1),
         gpu=gpus,
     params:
-        setup=setup,
+        setup=setup_on_device,
         attacks=lambda w: {name: call(w, entry) for name, entry in attacks_of(w).items()},
         detector=lambda w: call(w, paradigm_of(w).detector),
         budgets_db=setting("budgets_db"),
@@ -188,12 +195,13 @@ rule transfer:
         log_of("transfer", *VICTIM_KEYS),
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=memory(1500, 4),
         runtime=minutes(15, 0.02),
         gpu=gpus,
     params:
-        setup=setup,
+        setup=setup_on_device,
         origins=origins,
         settings=lambda w: pick(w, attack_of(w, "margin").settings),
         code=lambda w: speller_code("transfer", w),

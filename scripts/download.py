@@ -1,8 +1,16 @@
 from _job import job
 
+import json
 from pathlib import Path
 
+from bcirobust.config.discovery import stamp
 from bcirobust.sources.download import fetch
 
-checksum = fetch(**job.params.file)
-Path(job.output.receipt).write_text(f"{checksum}  {job.params.file['path']}\n")
+path, checksum = job.params.file["path"], fetch(**job.params.file)
+receipt = {
+    "path": path,
+    "sha256": checksum,
+    "stamp": stamp(path),
+    "generation": job.params.generation,
+}
+Path(job.output.receipt).write_text(json.dumps(receipt))

@@ -8,7 +8,7 @@ from bcirobust.runtime import select_device
 everyone = load_trials(job.input.trials)
 everyone = everyone.take(everyone.is_test)
 own = everyone.take(everyone.subjects == job.wildcards.subject)
-network = Network.load(job.input.checkpoint).to(select_device(job.params.device))
+network = Network.load(job.input.checkpoint).to(select_device("cpu"))
 correlation_maps(network.predict, own, int(job.wildcards.seed)).to_parquet(job.output.maps)
 first_filters(network, own).to_parquet(job.output.filters)
 probes(network, own, everyone).to_parquet(job.output.probes)

@@ -3,6 +3,7 @@ import yaml
 
 from bcirobust.config import folds
 from bcirobust.errors import InputError
+from bcirobust.fingerprint import fingerprint
 from support import dataset, plan, simulated
 
 
@@ -85,7 +86,7 @@ def test_layers_merge_deeply_and_null_removes_a_dataset():
     paper = plan(
         {"p300": {"epsilon": 2, "steps": 7}, "studies": {"paper": {"datasets": {"wang2016": None}}}}
     )
-    assert "wang2016" not in paper.studies["paper"]
+    assert "wang2016" not in paper.study("paper")
     settings = [paper.dataset("paper", name).settings for name in ("bci3_ii", "bnci2014_008")]
     assert [(s["epsilon"], s["steps"], s["attacks"]) for s in settings] == [
         (2, 7, ["paper"]),
@@ -100,6 +101,13 @@ def test_a_bare_run_builds_the_users_studies_or_else_the_demo():
         ["mine"],
         ["paper"],
     ]
+
+
+def test_a_built_in_study_that_is_not_run_need_not_suit_the_users_settings():
+    found = plan({"p300": {"delays_ms": []}, "run": ["paper"]})
+    assert found.study("paper")
+    with pytest.raises(InputError, match="`jitter` attack needs `delays_ms`"):
+        found.study("benchmark")
 
 
 def test_a_study_named_like_a_rule_is_refused():
@@ -128,3 +136,28 @@ def test_the_benchmark_has_all_ssvep_subjects_and_the_paper_its_eight():
         35,
         8,
     ]
+
+
+def test_null_inside_a_dataset_removes_a_default():
+    override = {
+        "recipe_settings": {
+            "tuned": {"networks": {"eegnet": {"arguments": {"kernel_length": None}}}}
+        }
+    }
+    networks = simulated("imagery", imagery=override).settings["recipe_settings"]["tuned"][
+        "networks"
+    ]
+    assert "kernel_length" not in networks["eegnet"]["arguments"]
+    assert "drop_prob" in networks["eegnet"]["arguments"]
+
+
+def test_the_fingerprint_follows_a_users_package_through_relative_imports(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (package := tmp_path / "mylab").mkdir()
+    (package / "__init__.py").write_text("from .victim import V")
+    (package / "victim.py").write_text("from . import helper")
+    hashes = set()
+    for text in ("k = 1", "k = 2"):
+        (package / "helper.py").write_text(text)
+        hashes.add(fingerprint.__wrapped__("fit", "mylab:V"))
+    assert len(hashes) == 2

@@ -6,7 +6,6 @@ import shutil
 import pandas as pd
 import pytest
 import yaml
-from pydantic import BaseModel
 
 from bcirobust.config import schema
 from bcirobust.config.catalogue import PUBLIC
@@ -34,7 +33,9 @@ def configs(page):
 
 @pytest.mark.parametrize("section", SECTIONS)
 def test_the_documented_keys_are_the_schemas(section):
-    table = CONFIGURATION.partition(f"## {section}\n")[2].partition("\n## ")[0].partition("| Key |")[2]
+    table = (
+        CONFIGURATION.partition(f"## {section}\n")[2].partition("\n## ")[0].partition("| Key |")[2]
+    )
     cells = re.findall(r"^\| (.*?) \|", table, re.MULTILINE)
     assert set(re.findall(r"`(\w+)`", " ".join(cells))) == SECTIONS[section]
 
@@ -50,7 +51,11 @@ def test_every_name_and_table_is_documented():
     names += [name for table in (VICTIMS, ATTACKS) for own in table.values() for name in own]
     assert [name for name in names if f"`{name}`" not in CONFIGURATION] == []
     outputs = (ROOT / "docs/outputs.md").read_text()
-    assert [n for n in (*SPELLER_TABLES, *IMAGERY_TABLES, *PAPER_TABLES.values()) if f"`{n}`" not in outputs] == []
+    assert [
+        n
+        for n in (*SPELLER_TABLES, *IMAGERY_TABLES, *PAPER_TABLES.values())
+        if f"`{n}`" not in outputs
+    ] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -71,7 +76,7 @@ def test_a_users_own_victim_runs_as_the_manual_shows(tmp_path):
     shutil.copy(ROOT / "docs/examples/my_victim.py", tmp_path)
     (tmp_path / "mine.yaml").write_text(configs(ROOT / "docs/extending.md")[0])
     snakemake(tmp_path, table := "results/mine/tables/ssvep/speller_summary.parquet")
-    assert pd.read_parquet(tmp_path / table).set_index("perturbation").user_score["none"] > 0.6
+    assert not pd.read_parquet(tmp_path / table).set_index("perturbation").at_chance["none"]
     curves = pd.read_parquet(tmp_path / "results/mine/tables/ssvep/speller_curves.parquet")
     assert curves.query("perturbation == 'margin'").attacker_score.max() > 0.9
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from bcirobust.channels import mirror_order
 from bcirobust.imagery import baselines, explain
 from bcirobust.imagery.adaptation import predict_online
-from bcirobust.imagery.batches import Augmentation, Batches
+from bcirobust.imagery.batches import Augmentation, Batches, resamplers
 from bcirobust.imagery.calibration import calibration_curve
 from bcirobust.imagery.folds import split
 from bcirobust.imagery.preprocess import NORMALISERS, align, moving_standardise
@@ -135,6 +135,13 @@ def test_augmented_trials_keep_their_class_and_person():
         ("C4", "C3")[label] for label in labels
     ]
     assert (signals.std(dim=2) == 0).all()
+
+
+def test_stretching_moves_a_rhythm_by_up_to_its_share_and_keeps_its_power():
+    played = np.sin(2 * np.pi * 20 * np.arange(400) / 100) @ resamplers(400, 0.1)
+    peaks = np.abs(np.fft.rfft(played[[0, 8, -1]], 1000)).argmax(axis=1) / 10
+    assert peaks == pytest.approx([18.1, 20, 22.1], abs=0.11)
+    assert played.var(axis=1) == pytest.approx(0.5, abs=0.02)
 
 
 def test_only_a_symmetric_montage_has_a_mirror():

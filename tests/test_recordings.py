@@ -200,3 +200,10 @@ def test_inspect_prints_an_entry_that_works(paradigm, options, tmp_path):
     assert "250 Hz" in text
     assert found.paradigm == paradigm
     assert len(prepared(found)[0].channels) == 3
+
+
+def test_sessions_without_numbers_need_a_stated_split(imagery, tmp_path):
+    for session in ("train", "test"):
+        saved(imagery, tmp_path / f"{session}_raw.fif")
+    with pytest.raises(InputError, match="no order by name; say under `test_sessions`"):
+        read(tmp_path / "{session}_raw.fif", events=HANDS)

@@ -1,5 +1,6 @@
 """The readers of the public datasets, on miniatures."""
 
+from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
@@ -75,10 +76,11 @@ def test_any_moabb_dataset_is_read_by_class_name_from_its_cache(tmp_path, monkey
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     miniatures.write("bnci2014_004", tmp_path / PUBLIC["bnci2014_004"].cache_folder, "2")
     found = dataset(source="moabb", name="BNCI2014_004", paradigm="imagery", path=tmp_path)
-    assert len(found.subjects) == 9
+    assert [Path(file.path).name for file in found.subjects["2"].files] == ["B02T.mat", "B02E.mat"]
+    assert list(found.subjects) == ["2"]
     assert prepared(found, "2")[0].is_test.sum() == 4
-    with pytest.raises(InputError, match=r"B03T.mat: not in the moabb cache"):
-        prepared(found, "3")
+    with pytest.raises(InputError, match="holds no subject of BNCI2014_001"):
+        prepared(dataset(source="moabb", name="BNCI2014_001", paradigm="imagery", path=tmp_path))
     assert not (tmp_path / "home").exists()
 
 

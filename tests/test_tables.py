@@ -8,7 +8,7 @@ from bcirobust.errors import InputError
 from bcirobust.figures import scalp
 from bcirobust.report import findings
 from bcirobust.storage import load_arrays
-from bcirobust.tables import imagery, robustness
+from bcirobust.tables import imagery, robustness, spellers
 from bcirobust.tables.files import write
 from bcirobust.tables.statistics import at_chance, holm, interval, paired_tests
 
@@ -119,3 +119,30 @@ def test_a_file_of_a_later_format_is_refused(tmp_path):
     np.savez(tmp_path / "t.npz", format=99)
     with pytest.raises(InputError, match="later bcirobust"):
         load_arrays(tmp_path / "t.npz")
+
+
+def test_an_attack_that_never_gets_going_proves_no_robustness():
+    table = tables_of(cca_margin=[0.03] * 4, cca_paper=[0.03] * 4)["speller_robustness"]
+    assert not table.optimiser_ok.any()
+
+
+def test_the_mean_over_subjects_takes_them_all_and_lies_within_its_interval():
+    rows = [
+        KEYS | {"subject": subject, "repeats": repeats, "user_score": float(trial < hits)}
+        for subject, counts, n, hits in (("A", (10, 15), 100, 90), ("B", (10, 12), 10, 3))
+        for repeats in counts
+        for trial in range(n)
+    ]
+    trials = pd.DataFrame(rows).assign(victim="lda", perturbation="none", attacker_score=np.nan)
+    scores = trials.assign(**dict.fromkeys(spellers.MEANS, 1.0), n_trials=10, n_characters=36)
+    summary = spellers.summarise(scores, trials)
+    (row,) = summary.query("subject == 'all'").itertuples()
+    assert (row.repeats, row.user_score) == (10, pytest.approx(0.6))
+    assert row.user_score_low < 0.6 < row.user_score_high
+    assert set(robustness.most_repeats(summary).repeats) == {10}
+
+
+def test_always_guessing_the_commonest_class_is_at_chance():
+    fold = KEYS | {"model": "m", "recipe": "r", "protocol": "within", "seed": 0, "n_classes": 3}
+    trials = pd.DataFrame(fold | {"label": ["rest", "rest", "left", "right"] * 25})
+    assert imagery.score(trials.assign(predicted="rest", is_test=True), {"d": {}}).at_chance.all()

@@ -19,9 +19,8 @@ def subject_of(wildcards):
 
 
 def file_stamps(wildcards):
-    """Snakemake alone would miss a file that is replaced by an older one."""
     paths = [] if dataset_of(wildcards).is_downloaded else recordings(wildcards)
-    return [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, map(Path, paths))]
+    return [discovery.stamp(path) for path in paths]
 
 
 def reader_code(script, wildcards, *more):

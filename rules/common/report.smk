@@ -11,7 +11,7 @@ def figures_in(study, paradigm=None):
 
 def figure_of(wildcards):
     """Only the figure's own paradigm is looked at, so the others' files need not be there."""
-    dataset = plan.studies[wildcards.study].get(wildcards.figure.rpartition("/")[0])
+    dataset = plan.study(wildcards.study).get(wildcards.figure.rpartition("/")[0])
     return figures_in(wildcards.study, dataset.paradigm if dataset else "imagery")[wildcards.figure]
 
 

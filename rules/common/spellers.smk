@@ -24,7 +24,11 @@ def call(wildcards, entry):
 
 def setup(wildcards):
     targets = {"speller": paradigm_of(wildcards).speller, "victim": victim_of(wildcards)}
-    return {name: entry.target for name, entry in targets.items()} | pick(wildcards, ["device"])
+    return {name: entry.target for name, entry in targets.items()}
+
+
+def setup_on_device(wildcards):
+    return setup(wildcards) | pick(wildcards, ["device"])
 
 
 def speller_code(script, wildcards, *entries):

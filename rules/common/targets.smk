@@ -15,7 +15,9 @@ def outputs(study, part=None):
         sys.exit(f"Error: study {study} has no {part} dataset")
     spellers = spellers_in(study)
     patterns = [TABLES / name for name in table_files(part)] if part else [REPORT]
-    patterns += MERGED if spellers and (not part or spellers == [part]) else []
+    # One speller's part leaves the merged tables alone, unless they would then be out of date.
+    merges = spellers == [part] or Path(fill(MERGED[0], study=study)).exists()
+    patterns += MERGED if (part in spellers and merges) or (spellers and not part) else []
     figures = expand(
         FIGURES / "{figure}.{kind}",
         study=study,

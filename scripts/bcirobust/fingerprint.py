@@ -4,6 +4,7 @@ import ast
 import hashlib
 import sys
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
@@ -27,7 +28,7 @@ def fingerprint(script: str, *targets: str) -> str:
         is_followed = module.split(".")[0] in roots and not module.startswith(_SELECTORS)
         if is_followed and module not in sources and (path := _source(module)):
             sources[module] = path
-            pending += _imports(path)
+            pending += _imports(path, module)
     paths = [sources[module] for module in sorted(sources)]
     paths += [
         path
@@ -40,18 +41,23 @@ def fingerprint(script: str, *targets: str) -> str:
 
 @cache
 def _source(module: str) -> Path | None:
-    relative = Path(*module.split(".")).with_suffix(".py")
-    folders = [PACKAGE.parent] if module.startswith("bcirobust") else map(Path, sys.path)
-    return next((folder / relative for folder in folders if (folder / relative).is_file()), None)
+    relative = Path(*module.split("."))
+    if module.startswith("bcirobust"):  # our packages' own files hold no code
+        candidates = [PACKAGE.parent / relative.with_suffix(".py")]
+    else:
+        names = relative.with_suffix(".py"), relative / "__init__.py"
+        candidates = [Path(folder, name) for folder in sys.path for name in names]
+    return next(filter(Path.is_file, candidates), None)
 
 
 @cache
-def _imports(path: Path) -> tuple[str, ...]:
+def _imports(path: Path, module: str = "") -> tuple[str, ...]:
     """Every name that may be a module: `from a import b` gives both `a` and `a.b`."""
-    names = []
+    package, names = module if path.name == "__init__.py" else module.rpartition(".")[0], []
     for node in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+        elif isinstance(node, ast.ImportFrom):
+            parent = resolve_name("." * node.level + (node.module or ""), package)
+            names += [parent, *(f"{parent}.{alias.name}" for alias in node.names)]
     return tuple(names)

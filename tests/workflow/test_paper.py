@@ -1,5 +1,6 @@
 """The `paper` study from download to report, on miniatures served from loopback."""
 
+import os
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
 
@@ -113,9 +114,15 @@ def test_snakemakes_own_report_has_the_captions(folder):
     assert "How often the speller types each key" in (folder / "all.html").read_text()
 
 
+def test_a_file_replaced_in_the_cache_is_checked_and_read_again(folder):
+    os.utime(folder / "data/MNE-wang-data/zenodo/14865172/S26.mat", (0, 0))
+    planned = jobs(snakemake(folder, "paper", "-n"))
+    assert (planned["download"], planned["prepare_speller"], planned.get("train")) == (1, 1, None)
+
+
 def test_downloads_outlive_a_forced_rerun_and_the_deletion_of_all_output(folder):
     cached = {path: path.stat().st_mtime_ns for path in (folder / "data").rglob("*.mat")}
-    snakemake(folder, "results/paper/work/wang2016/downloads/S26.mat.sha256", "-F")
+    snakemake(folder, "results/paper/work/wang2016/downloads/S26.mat.json", "-F")
     snakemake(folder, "paper", "--delete-all-output")
     assert not (folder / "results/paper/report.html").exists()
     assert len(cached) == 13

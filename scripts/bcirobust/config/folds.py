@@ -13,7 +13,7 @@ EVERYONE = "all"
 PREPARATION = ("rate", "band", "normalise")
 _TRAINING = (
     *("min_steps", "batch_size", "warmup", "label_smoothing", "balance"),
-    *("recombine", "mirror", "flip", "dense"),
+    *("recombine", "mirror", "flip", "stretch", "dense"),
 )
 
 

@@ -8,7 +8,7 @@ import yaml
 
 from bcirobust.config.settings import checked_settings
 from bcirobust.config.study import PARADIGMS, Dataset
-from bcirobust.config.validation import check_choices, check_name, check_yaml, merge
+from bcirobust.config.validation import check_choices, check_name, check_yaml, merge, present
 from bcirobust.errors import InputError
 
 BUILT_IN = ("demo", "paper", "benchmark")
@@ -26,29 +26,35 @@ class Plan:
     ) -> None:
         for path in (defaults, *overlay_files):
             check_yaml(path)
-        self.layer = merge(yaml.safe_load(Path(defaults).read_bytes()), overlay)
-        run, studies = (
-            self.layer.pop("run", None),
-            merge({}, self.layer.pop("studies", {}), "studies"),
+        built_in, own = yaml.safe_load(Path(defaults).read_bytes()), dict(overlay)
+        run, mentioned = own.pop("run", built_in.get("run")), own.pop("studies", None) or {}
+        self.studies = present(
+            merge(built_in.pop("studies"), mentioned, "studies", True), "studies"
         )
+        self.layer = merge(built_in, own)
+        self.layer.pop("run", None)
         checked_settings(self.layer, "", also=("run", "studies"))
-        self.studies = {name: self._datasets(name, study) for name, study in studies.items()}
-        own = [
-            name
-            for name in studies
-            if name not in BUILT_IN or name in (overlay.get("studies") or {})
-        ]
-        self.run = (
-            [str(name) for name in run] if isinstance(run, list) else [str(run)] if run else own
-        )
-        self.run = self.run or ["demo"]
+        self._parsed: dict[str, dict[str, Dataset]] = {}
+        # A built-in study need not suit the user's settings unless it is run, so it waits.
+        users = [name for name in self.studies if name not in BUILT_IN or name in mentioned]
+        for name in users:
+            self.study(name)
+        listed = [str(name) for name in run] if isinstance(run, list) else run and [str(run)]
+        self.run: list[str] = listed or users or ["demo"]
         check_choices("run", self.run, self.studies)
 
-    def _datasets(self, name: str, study: Any) -> dict[str, Dataset]:
+    def study(self, name: str) -> dict[str, Dataset]:
+        """The study's datasets by name."""
+        if name not in self._parsed:
+            check_choices("studies", [name], self.studies)
+            self._parsed[name] = self._parse(name, self.studies[name])
+        return self._parsed[name]
+
+    def _parse(self, name: str, study: Any) -> dict[str, Dataset]:
         where = f"studies.{name}"
         check_name("studies", name)
-        overrides = merge({}, study, where)
-        entries = merge({}, overrides.pop("datasets", {}), f"{where}.datasets")
+        overrides = present(study, where)
+        entries = present(overrides.pop("datasets", {}), f"{where}.datasets")
         layer = merge(self.layer, overrides)
         checked_settings(layer, where, also=("datasets",))
         if not entries:
@@ -58,12 +64,11 @@ class Plan:
         return {key: Dataset.parse(name, key, entry, layer) for key, entry in entries.items()}
 
     def dataset(self, study: str, name: str) -> Dataset:
-        check_choices("studies", [study], self.studies)
-        check_choices(f"studies.{study}.datasets", [name], self.studies[study])
-        return self.studies[study][name]
+        check_choices(f"studies.{study}.datasets", [name], self.study(study))
+        return self.study(study)[name]
 
     def datasets(self, study: str, paradigm: str | None = None) -> list[Dataset]:
-        return [d for d in self.studies[study].values() if paradigm in (None, d.paradigm)]
+        return [d for d in self.study(study).values() if paradigm in (None, d.paradigm)]
 
     def paradigms(self, study: str) -> list[str]:
         return [paradigm for paradigm in PARADIGMS if self.datasets(study, paradigm)]
@@ -83,9 +88,9 @@ class Plan:
 
     def find_files(self, requested: Iterable[str]) -> None:
         """Look for the files of the requested studies now, where a fault is one line."""
+        targets = self.targets(taken=())
         for target in list(requested) or self.run:
-            for study, datasets in self.studies.items():
-                for dataset in datasets.values():
-                    names = study, f"{study}_{dataset.paradigm}"
-                    if target in names or {study, dataset.name} <= set(Path(target).parts):
-                        dataset.showcase  # noqa: B018
+            if target in targets:
+                study, part = targets[target]
+                for dataset in self.datasets(study, part if part in PARADIGMS else None):
+                    dataset.showcase  # noqa: B018

@@ -118,6 +118,7 @@ class Recipe(Section):
     recombine: Share
     mirror: bool
     flip: bool
+    stretch: Annotated[Number, Field(ge=0, le=0.5)]
     networks: dict[str, NetworkSettings]
     finetune_steps: Count
     finetune_rate: Positive

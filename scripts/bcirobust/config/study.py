@@ -10,7 +10,7 @@ from bcirobust.config import discovery, schema
 from bcirobust.config.catalogue import PUBLIC, SIMULATED, WADSWORTH
 from bcirobust.config.dataset import SourceFile, Subject
 from bcirobust.config.settings import checked_settings
-from bcirobust.config.validation import check_choices, merge, validated
+from bcirobust.config.validation import check_choices, merge, present, validated
 from bcirobust.errors import InputError
 
 PARADIGMS = ("p300", "ssvep", "imagery")
@@ -60,7 +60,7 @@ class Dataset:
     @classmethod
     def parse(cls, study: str, name: str, entry: Any, layer: Mapping[str, Any]) -> "Dataset":
         where = f"studies.{study}.datasets.{name}"
-        entry = merge({}, entry, where)
+        entry = present(entry, where)
         overrides = {key: entry.pop(key) for key in PARADIGMS if key in entry}
         options = _with_presets(validated(schema.DatasetEntry, entry, where, PARADIGMS), where)
         paradigm = options["paradigm"]
@@ -145,13 +145,10 @@ class Dataset:
         if self.source == "bci2_iib":
             return discovery.by_pattern(str(path / "AAS0{session}R{run}.mat"))
         if self.source == "moabb":
-            return {name: [] for name in self.options.get("subjects") or self._moabb_subjects()}
+            from bcirobust.sources.moabb_sets import files_in_cache
+
+            return files_in_cache(path, self.options["name"], self.paradigm)
         return discovery.in_folder(PUBLIC[self.source], path)
-
-    def _moabb_subjects(self) -> list[str]:
-        from bcirobust.sources.moabb_sets import subjects_of
-
-        return subjects_of(self.options["name"], self.paradigm)
 
 
 def _with_presets(entry: dict[str, Any], where: str) -> dict[str, Any]:

@@ -14,20 +14,32 @@ from bcirobust.errors import InputError, suggestion
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 
 
-def merge(base: Mapping[str, Any], overlay: Any, where: str = "") -> dict[str, Any]:
-    """Mappings merge deeply, anything else replaces, and null removes."""
+def merge(
+    base: Mapping[str, Any], overlay: Any, where: str = "", keep_null: bool = False
+) -> dict[str, Any]:
+    """Mappings merge deeply, anything else replaces, and null removes.
+
+    A layer that will itself be laid over another keeps its nulls for that.
+    """
     if not isinstance(overlay, Mapping):
         raise InputError(f"config: {where} should be a mapping of keys to values")
     merged = dict(base)
     for key, value in overlay.items():
-        if value is None:
+        if value is None and not keep_null:
             merged.pop(key, None)
         elif isinstance(value, Mapping):
             below = merged.get(key)
-            merged[key] = merge(below if isinstance(below, Mapping) else {}, value)
+            merged[key] = merge(below if isinstance(below, Mapping) else {}, value, "", keep_null)
         else:
             merged[key] = value
     return merged
+
+
+def present(section: Any, where: str) -> dict[str, Any]:
+    """The section's entries that are not null, with the nulls inside them kept."""
+    return {
+        key: value for key, value in merge({}, section, where, True).items() if value is not None
+    }
 
 
 def validated(

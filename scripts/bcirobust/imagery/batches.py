@@ -8,12 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from bcirobust.arrays import FloatArray
 from bcirobust.channels import mirror_order
 from bcirobust.imagery.trials import ImageryTrials
 
 Batch = tuple[Tensor, Tensor]
 
 N_SEGMENTS = 8
+N_SPEEDS, SPEEDS_PER_BATCH = 17, 4
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Augmentation:
     """Swap the hemispheres, and the left and right classes with them, in half of the trials."""
     flip: bool = False
     """Invert half of the trials: a rhythm's power does not depend on its sign."""
+    stretch: float = 0.0
+    """Play trials up to this much faster or slower: people's rhythms differ in frequency."""
 
 
 class Batches:
@@ -36,6 +40,10 @@ class Batches:
         self.per_epoch = len(trials) // self.size
         self._augmentation = augmentation
         self._mirror = mirror(trials) if augmentation.mirror else None
+        if augmentation.stretch:
+            self._speeds = self.signals.new_tensor(
+                resamplers(trials.signals.shape[2], augmentation.stretch)
+            )
         _, people = np.unique(trials.subjects, return_inverse=True)
         self._groups = people * len(trials.classes) + trials.labels
         self._by_group = np.argsort(self._groups, kind="stable")
@@ -64,7 +72,18 @@ class Batches:
             labels[::2] = labels.new_tensor(classes)[labels[::2]]
         if self._augmentation.flip:
             signals *= signals.new_tensor(rng.choice([-1, 1], (self.size, 1, 1)))
+        if self._augmentation.stretch:
+            speeds = rng.integers(N_SPEEDS, size=SPEEDS_PER_BATCH)
+            parts = zip(signals.tensor_split(SPEEDS_PER_BATCH), speeds, strict=True)
+            signals = torch.cat([part @ self._speeds[speed] for part, speed in parts])
         return signals, labels
+
+
+def resamplers(n_samples: int, stretch: float) -> FloatArray:
+    """(speeds, samples, samples): sinc interpolation from the cue on, mirrored at the end."""
+    samples, last = np.arange(n_samples), n_samples - 1
+    times = np.exp(np.linspace(-stretch, stretch, N_SPEEDS))[:, None, None] * samples
+    return np.sinc(samples[:, None] - (last - np.abs(last - times)))
 
 
 def mirror(trials: ImageryTrials) -> tuple[list[int], list[int]] | None:

@@ -33,6 +33,7 @@ class Recipe:
     recombine: float
     mirror: bool
     flip: bool
+    stretch: float
     dense: bool
     arguments: dict[str, Any]
 
@@ -43,7 +44,7 @@ class Recipe:
         return Network(Blueprint(model, arguments, self.dense and model in NETWORKS), seed)
 
     def batches(self, trials: ImageryTrials, device: torch.device) -> Batches:
-        augmentation = Augmentation(self.recombine, self.mirror, self.flip)
+        augmentation = Augmentation(self.recombine, self.mirror, self.flip, self.stretch)
         return Batches(trials, self.batch_size, augmentation, device)
 
     def loss(self, logits: Tensor, labels: Tensor) -> Tensor:

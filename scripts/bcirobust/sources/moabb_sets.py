@@ -4,15 +4,16 @@ import os
 import socket
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
 
-from bcirobust.config.dataset import Subject
+from bcirobust.config.dataset import SourceFile, Subject
 from bcirobust.errors import InputError, suggestion
 from bcirobust.sources.matfile import reading
 from bcirobust.sources.recordings import from_raw
@@ -29,19 +30,28 @@ def read_downloaded(subject: Subject) -> list[Run]:
 
 def read_cached(subject: Subject) -> list[Run]:
     """Any imagery or SSVEP set, from a moabb cache that the user has filled."""
-    root = Path(subject.options["path"])
-
-    def locate(url: str, sign: str) -> Path:
-        from moabb.datasets.download import _normalize_destination, _sanitize_path
-
-        return _sanitize_path(_normalize_destination(url, root / f"MNE-{sign.lower()}-data"))
-
-    return _parse(subject, f"{root} (subject {subject.name})", locate)
+    return _parse(subject, subject.files[0].path, partial(_in_cache, Path(subject.options["path"])))
 
 
-def subjects_of(name: str, paradigm: str) -> list[str]:
-    with _offline(name, None, lambda *_: Path()):
-        return [str(subject) for subject in _dataset(name, paradigm).subject_list]
+def files_in_cache(root: Path, name: str, paradigm: str) -> dict[str, list[SourceFile]]:
+    """The files of each subject that the cache holds whole."""
+    found = {}
+    with _offline(str(root), str(root), partial(_in_cache, root)):
+        dataset = _dataset(name, paradigm)
+        for subject in dataset.subject_list:
+            with suppress(InputError):
+                listed = map(Path, np.ravel(dataset.data_path(subject)))
+                paths = [path for one in listed for path in [one, *sorted(one.rglob("*"))]]
+                found[str(subject)] = [SourceFile(str(path)) for path in paths if path.is_file()]
+    if not found:
+        raise InputError(f"{root}: this moabb cache holds no subject of {name}; fill it first")
+    return found
+
+
+def _in_cache(root: Path, url: str, sign: str) -> Path:
+    from moabb.datasets.download import _normalize_destination, _sanitize_path
+
+    return _sanitize_path(_normalize_destination(url, root / f"MNE-{sign.lower()}-data"))
 
 
 def _dataset(name: str, paradigm: str) -> Any:

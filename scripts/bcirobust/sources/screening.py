@@ -1,8 +1,10 @@
 """From a subject's runs to clean stretches of EEG: the split, the channels, and their checks."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -90,6 +92,12 @@ def test_mask(runs: Sequence[Run], options: Mapping[str, Any]) -> BoolArray:
         is_test = np.arange(len(runs)) >= len(runs) - n_test
     else:
         labels = sessions if len(set(sessions)) > 1 else names
+        if not all(re.search(r"\d", label) for label in labels):
+            key = "test_sessions" if labels is sessions else "test_runs"
+            raise InputError(
+                f"{runs[0].file}: {', '.join(dict.fromkeys(labels))} have no order by name; "
+                f"say under `{key}` which to test on"
+            )
         is_test = np.array(labels) == labels[-1]
     if is_test.all() or not is_test.any():
         part = "training" if is_test.any() else "test"
@@ -128,19 +136,29 @@ def screen(cuts: Sequence[Cut], is_test: BoolArray, options: Mapping[str, Any]) 
             f"{cuts[int(is_test.argmax())].run.file}: in the test trials, channel {name} {fault}; "
             "list it under `exclude_channels`"
         )
+    for name in options.get("exclude_channels", ()):
+        if not {name, standard_name(name)} & set(cuts[0].run.channels):
+            notes += (f"`exclude_channels` names {name}, which this subject does not have.",)
+    if not has_split(options):
+        tested = dict.fromkeys(
+            PurePath(cuts[i].run.file).name for i in np.flatnonzero(is_test).tolist()
+        )
+        notes += (
+            f"By the default split, the test trials are the last {is_test.sum()}, in "
+            f"{', '.join(tested)}.",
+        )
     return Screened(signals, tuple(names), notes)
 
 
 def _wanted_channels(run: Run, options: Mapping[str, Any]) -> list[str]:
-    def listed(key: str) -> list[str]:
-        names = [n if n in run.channels else standard_name(n) for n in options.get(key, ())]
-        for name in set(names) - set(run.channels):
-            hint = suggestion(name, run.channels)
-            raise InputError(f"{run.file}: `{key}` names '{name}', which it lacks; {hint}")
-        return names
-
-    chosen = listed("channels") or filter(is_eeg, run.channels)
-    return sorted(set(chosen) - set(listed("exclude_channels")))
+    chosen, excluded = (
+        {name if name in run.channels else standard_name(name) for name in options.get(key, ())}
+        for key in ("channels", "exclude_channels")
+    )
+    for name in chosen - set(run.channels):
+        hint = suggestion(name, run.channels)
+        raise InputError(f"{run.file}: `channels` names '{name}', which it lacks; {hint}")
+    return sorted((chosen or set(filter(is_eeg, run.channels))) - excluded)
 
 
 def _extract(cut: Cut, names: Sequence[str]) -> FloatArray:

@@ -53,7 +53,9 @@ def score(predictions: pd.DataFrame, facts: Mapping[str, Mapping[str, Any]]) -> 
         own, is_new = facts[row["dataset"]], row["protocol"].startswith("loso")
         if is_new and row["protocol"] not in own["protocols"]:
             continue
-        low, high = interval(trials.label == trials.predicted)
+        hits = trials.label == trials.predicted
+        low, high = interval(hits)
+        commonest = trials.label.value_counts(normalize=True).max()  # the best that guessing does
         rows.append(
             row
             | class_scores(trials.label.to_numpy(str), trials.predicted.to_numpy(str), n_classes)
@@ -64,9 +66,9 @@ def score(predictions: pd.DataFrame, facts: Mapping[str, Mapping[str, Any]]) -> 
                 "chance": 1 / n_classes,
             }
             | {"uses": own["uses"][row["recipe"]] if is_new else "labels"}
+            | {"at_chance": bool(at_chance(hits.mean(), len(hits), commonest))}
         )
-    table = pd.DataFrame(rows)
-    return table.assign(at_chance=at_chance(table.accuracy, table.n_trials, table.chance))
+    return pd.DataFrame(rows)
 
 
 def summarise(scores: pd.DataFrame, by_subject: pd.DataFrame) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from bcirobust.errors import InputError
 from bcirobust.registry import DEFENCES
 from bcirobust.speller.scores import spr_at_score
 from bcirobust.tables.files import DATASET, EVERYONE, stacked
@@ -24,24 +25,31 @@ def build(curves: pd.DataFrame, summary: pd.DataFrame) -> dict[str, pd.DataFrame
     }
 
 
+def shared_repeats(frame: pd.DataFrame) -> pd.DataFrame:
+    """The rows at numbers of repeats that all of a dataset's subjects have; all of SSVEP's."""
+    subjects = frame.subject.where(frame.subject != EVERYONE)
+    having = subjects.groupby([frame.dataset, frame.repeats.fillna(0)]).transform("nunique")
+    shared = frame[having == subjects.groupby(frame.dataset).transform("nunique")]
+    for dataset in set(frame.dataset) - set(shared.dataset):
+        fewest = frame.repeats[frame.dataset == dataset].min()
+        raise InputError(f"{dataset}: its subjects share no count of `repeats`; add {fewest} to it")
+    return shared
+
+
 def most_repeats(frame: pd.DataFrame) -> pd.DataFrame:
-    """Each dataset's rows at the most repeats that all of its subjects have; all of SSVEP's."""
-    repeats = frame.repeats.fillna(0)
-    most = (
-        repeats.groupby([frame.dataset, frame.subject])
-        .transform("max")
-        .groupby(frame.dataset)
-        .transform("min")
-    )
-    allowed = repeats.where(repeats <= most)
-    return frame[
-        (repeats == allowed.groupby([frame.dataset, frame.subject]).transform("max")).fillna(False)
-    ]
+    shared = shared_repeats(frame)
+    repeats = shared.repeats.fillna(0)
+    return shared[repeats == repeats.groupby(shared.dataset).transform("max")]
+
+
+def to_pool(frame: pd.DataFrame) -> pd.DataFrame:
+    """The rows that a mean over subjects takes in."""
+    return shared_repeats(frame[frame.groupby("dataset").subject.transform("nunique") > 1])
 
 
 def with_everyone(curves: pd.DataFrame) -> pd.DataFrame:
     """With the mean curves of each dataset that has several subjects."""
-    several = curves[curves.groupby("dataset").subject.transform("nunique") > 1]
+    several = to_pool(curves)
     rates = dict.fromkeys(
         ["user_score", "attacker_score", "detection_rate", "false_alarm_rate"], "mean"
     )
@@ -88,7 +96,8 @@ def optimiser_converged(scores: pd.DataFrame, n_trials: int) -> bool:
         return False
     noise, margin = max(0.05, 0.5 / np.sqrt(n_trials)), scores["margin"]
     rivals = np.maximum(margin[::-1].cummax()[::-1], scores.get("paper", 0))
-    return bool((margin >= rivals - noise).all())
+    rises = margin.iloc[0] > margin.iloc[-1] + noise or margin.min() >= 0.5
+    return bool(rises and (margin >= rivals - noise).all())
 
 
 def defences(crossings: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pandas as pd
 from bcirobust.tables import robustness
 from bcirobust.tables.catalogue import PAPER_TABLES
 from bcirobust.tables.files import EVERYONE, Part, gather, published, stacked
-from bcirobust.tables.robustness import CONDITION, SPELLER, most_repeats
+from bcirobust.tables.robustness import CONDITION, SPELLER, most_repeats, to_pool
 from bcirobust.tables.statistics import FEWEST, at_chance, paired_tests, with_intervals
 
 SCORES = ["user_score", "attacker_score"]
@@ -55,7 +55,7 @@ def summarise(scores: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
     )
     guessing = at_chance(own.user_score, own.n_trials, 1 / own.n_characters)
     own["at_chance"] = guessing & (own.perturbation == "none")
-    several = own[own.groupby("dataset").subject.transform("nunique") > 1]
+    several = to_pool(own)
     if several.empty:
         return own
     totals = {"n_trials": "sum", "n_characters": "max", "at_chance": "all"}
@@ -65,8 +65,9 @@ def summarise(scores: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
         .reset_index()
     )
     many = several.groupby("dataset").subject.transform("nunique") >= FEWEST
-    units = stacked([several[many], trials[trials.dataset.isin(several.dataset[~many])]])
-    bounds = with_intervals(units, CONDITION, SCORES).drop(columns=SCORES)
+    few = trials[trials.dataset.isin(several.dataset[~many])]
+    units = stacked([several[many].assign(stratum=""), few.assign(stratum=few.subject)])
+    bounds = with_intervals(units, CONDITION, SCORES, strata="stratum").drop(columns=SCORES)
     return stacked([own, pooled.merge(bounds).assign(subject=EVERYONE)])
 
 

@@ -16,11 +16,13 @@ FEWEST = 5
 """With fewer values than this, a bootstrap interval is far too narrow, so there is none."""
 
 
-def interval(scores: ArrayLike, binary: bool = True) -> tuple[float, float]:
+def interval(
+    scores: ArrayLike, binary: bool = True, strata: ArrayLike | None = None
+) -> tuple[float, float]:
     """A 95 % percentile bootstrap interval for the mean of independent values.
 
     Where `binary` scores are all 0 or all 1, resampling would claim certainty; the
-    exact binomial bound stands in.
+    exact binomial bound stands in. With `strata`, each is resampled alone and weighs the same.
     """
     values = np.asarray(scores, float)
     if len(values) < FEWEST or np.isnan(values).any():
@@ -28,20 +30,29 @@ def interval(scores: ArrayLike, binary: bool = True) -> tuple[float, float]:
     bound = (ALPHA / 2) ** (1 / len(values))
     if binary and ((values == 1).all() or (values == 0).all()):
         return (bound, 1.0) if values[0] else (0.0, 1 - bound)
-    draws = np.random.default_rng(0).choice(values, (RESAMPLES, len(values)))
-    low, high = np.quantile(draws.mean(axis=1), [ALPHA / 2, 1 - ALPHA / 2])
+    rng, labels = (
+        np.random.default_rng(0),
+        np.zeros(len(values)) if strata is None else np.asarray(strata),
+    )
+    parts = (values[labels == label] for label in np.unique(labels))
+    means = [rng.choice(part, (RESAMPLES, len(part))).mean(axis=1) for part in parts]
+    low, high = np.quantile(np.mean(means, axis=0), [ALPHA / 2, 1 - ALPHA / 2])
     return float(low), float(high)
 
 
 def with_intervals(
-    frame: pd.DataFrame, keys: list[str], columns: list[str], binary: bool = True
+    frame: pd.DataFrame,
+    keys: list[str],
+    columns: list[str],
+    binary: bool = True,
+    strata: str | None = None,
 ) -> pd.DataFrame:
     """For each group, the columns' means and their `_low` and `_high` bounds over its rows."""
     rows = []
     for values, group in frame.groupby(keys, dropna=False, sort=False):
         row = dict(zip(keys, values, strict=True))
         for name in columns:
-            low, high = interval(group[name], binary)
+            low, high = interval(group[name], binary, group.get(strata))
             row |= {name: group[name].mean(), f"{name}_low": low, f"{name}_high": high}
         rows.append(row)
     return pd.DataFrame(rows).astype(frame[keys].dtypes)

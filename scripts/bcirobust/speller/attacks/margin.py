@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from bcirobust.errors import InputError
 from bcirobust.speller.speller import Speller
 
 Loss = Callable[[Tensor, np.random.Generator], Tensor]
@@ -57,6 +58,10 @@ def descend(
     velocity = blank
     for step in range(steps):
         (gradient,) = torch.autograd.grad(loss(templates.requires_grad_(), rng), templates)
+        if not gradient.isfinite().all():
+            raise InputError(
+                "the victim's gradient is not finite, so it cannot be attacked or rated"
+            )
         velocity = MOMENTUM * velocity + (1 - MOMENTUM) * _unit(speller.band_limited(gradient))
         # The first steps are long enough to forget the random start.
         length = FIRST_STEP * math.cos(math.pi / 2 * step / steps) ** 2 + 8 * 0.5**step
