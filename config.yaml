@@ -123,14 +123,14 @@ studies:
   # Simulated EEG, with everything cut down to what two cores do in a few minutes.
   demo:
     datasets:
-      simulated_p300: {source: simulated, paradigm: p300, subjects: [1], n_trials: 30, n_repeats: 10}
+      simulated_p300: {source: simulated, paradigm: p300, subjects: [1], n_channels: 12, n_trials: 30, n_repeats: 10}
       simulated_ssvep: {source: simulated, paradigm: ssvep, subjects: [1, 2], n_trials: 40, n_classes: 8}
       simulated_imagery: {source: simulated, paradigm: imagery, subjects: [1, 2], n_channels: 15, n_trials: 160}
     p300:
       <<: &brief {steps: 25, noise_runs: 3, budgets_db: [10, 16, 22, 28, 34, 40], delays_ms: [0, 50, 100, 200]}
       victims: [xdawn_riemann, ridge_lda]
       attacks: [paper, margin, jitter, evasive]
-      repeats: [5, 10]
+      repeats: [3, 10]
       xdawn_filters: 4
     ssvep:
       <<: *brief

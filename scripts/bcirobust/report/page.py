@@ -17,6 +17,7 @@ from bcirobust.report import findings
 from bcirobust.report.shown import SHOWN
 
 PARADIGMS = {"p300": "P300 speller", "ssvep": "SSVEP speller", "imagery": "Motor imagery"}
+_SPELLINGS = {"spr": "SPR", "itr": "ITR", "auc": "AUC", "db": "(dB)", "50": "0.5", "90": "0.9"}
 PACKAGES = (
     "torch",
     "braindecode",
@@ -116,13 +117,17 @@ def _shown(tables: findings.Tables) -> Iterator[dict[str, Any]]:
             "shown": shown,
             "simulated": simulated,
             "columns": [
-                (name.replace("_", " "), pd.api.types.is_numeric_dtype(view[name])) for name in view
+                (_heading(name), pd.api.types.is_numeric_dtype(view[name])) for name in view
             ],
             "rows": [
                 [_cell(name, value) for name, value in row.items()]
                 for row in view.to_dict("records")
             ],
         }
+
+
+def _heading(column: str) -> str:
+    return " ".join(_SPELLINGS.get(word, word) for word in column.split("_"))
 
 
 def _cell(column: str, value: Any) -> str:

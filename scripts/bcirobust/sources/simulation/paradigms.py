@@ -76,7 +76,7 @@ def ssvep(subject: Subject) -> Iterator[Run]:
     frequencies = np.round(8 + 8 * np.arange(n_targets) / n_targets, 2)
     time = np.arange(round(seconds * person.rate)) / person.rate - 0.13
     patterns = np.array([person.head.source("Oz", rng) for _ in range(3)]).T
-    amplitudes = rng.uniform(0.9, 1.1) * np.array([3.6, 1.6, 0.7])
+    amplitudes = rng.uniform(0.9, 1.1) * np.array([4.6, 2.0, 0.9])
     for block in range(person.options["n_trials"] // n_targets):
         signals = person.at_rest(n_targets * len(time))
         onsets = len(time) * np.arange(n_targets)

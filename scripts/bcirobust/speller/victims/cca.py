@@ -54,19 +54,37 @@ class Cca(Victim):
         return (squares * self.band_weights[:, None]).sum(1).clamp_min(1e-12).sqrt()
 
 
+@dataclass(frozen=True)
 class RidgeCca(Cca):
-    """A floor under the quiet channel combinations, which plain whitening would amplify."""
+    """A floor under the quiet channel combinations, which plain whitening would amplify.
+
+    The floor tilts the correlations towards frequencies where the background is loud, so each
+    character's mean correlation in the other characters' calibration trials is taken off.
+    """
+
+    background: Tensor | float = 0.0
 
     @classmethod
     def fit(cls, trials: SsvepTrials, *, harmonics: int = 5, defence_cost: float = 0.02) -> Self:
         plain, windows = super().fit(trials, harmonics=harmonics), trials.sliding(4)
+        encoded = SsvepSpeller(plain, windows).encoded
+        is_other = tensor(windows.labels[:, None] != np.arange(len(trials.characters)))
+
+        def with_ridge(ridge: float) -> Self:
+            ridged = replace(plain, strength=ridge)
+            background = (ridged.decide(encoded) * is_other).sum(0) / is_other.sum(0)
+            return replace(ridged, background=background) if ridge else ridged
 
         def quality(ridge: float) -> float:
-            (outcome,) = SsvepSpeller(replace(plain, strength=ridge), windows).clean()
-            return float(np.mean(outcome.typed[:, 0] == windows.labels))
+            return float(
+                np.mean(with_ridge(ridge).decide(encoded).argmax(1).numpy() == windows.labels)
+            )
 
-        ridge = strongest_affordable((0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1), quality, defence_cost)
-        return replace(plain, strength=ridge)
+        strengths = (0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1)
+        return with_ridge(strongest_affordable(strengths, quality, defence_cost))
+
+    def decide(self, encoded: Tensor) -> Tensor:
+        return super().decide(encoded) - self.background
 
 
 class FilterBankCca(Cca):
