@@ -1,0 +1,121 @@
+"""Time the workflow itself on one core, at the papers' sizes: python benchmarks/sizes.py [CASE ...].
+
+The files hold simulated EEG in the original datasets' layouts; only the times mean anything.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from scipy.io import savemat
+
+from bcirobust.cli import workflow_folder
+from bcirobust.config.catalogue import PUBLIC, WADSWORTH
+from bcirobust.sources.screening import read_runs
+from bcirobust.sources.wang2016 import FLICKER_ONSET, ROWS
+from spellers import simulated
+
+PAPER = {"attacks": ["paper"], "budgets_db": [], "delays_ms": [], "transfer": False}
+
+
+def competition_iii(folder: Path) -> dict[str, Any]:
+    runs, keys = (
+        read_runs(simulated("p300", n_channels=64, n_trials=185)),
+        "".join(WADSWORTH["matrix"]),
+    )
+    states = np.zeros((2, 185, runs[0].signals.shape[1]), np.float32)
+    text = ""
+    for trial, run in enumerate(runs):
+        codes = run.events.astype(int)
+        states[:, trial, run.onsets] = codes, np.asarray(run.is_target)
+        column, row = np.unique(codes[run.is_target])
+        text += keys[6 * (row - 7) + column - 1]
+    for session, part in (("Train", slice(85)), ("Test", slice(85, None))):
+        content = {
+            "Signal": np.array([run.signals.T for run in runs[part]]),
+            "StimulusCode": states[0, part],
+        }
+        content["Flashing"] = states[0, part].clip(max=1)
+        labels = (
+            {"StimulusType": states[1, part], "TargetChar": text[part]}
+            if session == "Train"
+            else {}
+        )
+        savemat(folder / f"Subject_A_{session}.mat", content | labels)
+    return {"source": "bci3_ii", "path": "."}
+
+
+def ssvep_benchmark(folder: Path, n_blocks: int = 6) -> dict[str, Any]:
+    runs = read_runs(simulated("ssvep", n_trials=40 * n_blocks, n_classes=40))
+    order = np.argsort(np.argsort(list(PUBLIC["wang2016"].presets["events"].values())))
+    data = np.zeros((64, 1500, 40, n_blocks), np.float32)
+    for block, run in enumerate(runs):
+        trials = run.signals.reshape(9, 40, 1000)[:, order].swapaxes(1, 2)
+        data[list(ROWS.values()), :, :, block] = np.pad(
+            trials, ((0, 0), (FLICKER_ONSET, 375), (0, 0)), "reflect"
+        )
+    savemat(folder / "S1.mat", {"data": data})
+    return {"source": "wang2016", "path": "."}
+
+
+def timed(folder: Path, label: str, *arguments: str) -> None:
+    command = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        *arguments,
+        "--cores",
+        "1",
+        "--configfile",
+        "c.yaml",
+    ]
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [*command, "-s", workflow_folder() / "Snakefile", "--quiet", "all"], cwd=folder
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    print(
+        f"{label}: {'failed' if status else f'{seconds:.0f} s'}, peak {usage.ru_maxrss / 1e6:.2f} GB",
+        flush=True,
+    )
+
+
+def main(cases: list[str]) -> None:
+    for case in cases:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder, paradigm = Path(scratch), case.partition("_")[0]
+            if case == "plan":
+                (folder / "c.yaml").write_text("imagery: {seeds: [0, 1, 2]}")
+                timed(folder, "a dry run of paper with three seeds", "paper", "--dry-run")
+                continue
+            entry = (
+                competition_iii(folder)
+                if case == "p300"
+                else ssvep_benchmark(folder, 60 if "x10" in case else 6)
+            )
+            studies = {
+                "table": {"datasets": {"d": entry}, paradigm: PAPER},
+                "curve": {"datasets": {"d": entry}},
+            }
+            (folder / "c.yaml").write_text(yaml.safe_dump({"studies": studies}))
+            timed(
+                folder, f"{case}, from file to table", "results/table/tables/speller_scores.parquet"
+            )
+            if case == paradigm:
+                fitted = "A/xdawn_riemann" if case == "p300" else "1/cca"
+                timed(
+                    folder,
+                    f"{case}, from file to curves",
+                    f"results/curve/work/d/{fitted}/curves.parquet",
+                )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["p300", "ssvep", "ssvep_x10", "plan"])
