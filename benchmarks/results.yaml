@@ -41,7 +41,7 @@ studies:
     datasets: *graz
     imagery:
       models: [eegnet]
-      recipes: [tuned, balanced, no_alignment, no_recombination, no_mirror, no_flip, no_stretch, no_smoothing, no_warmup]
+      recipes: [tuned, balanced, no_alignment, no_recombination, no_mirror, no_stretch]
       protocols: [loso]
       explain: []
       calibrate: []

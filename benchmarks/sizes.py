@@ -1,4 +1,4 @@
-"""Time the workflow itself on one core, at the papers' sizes: python benchmarks/sizes.py [CASE ...].
+"""Time the workflow on one core, at the papers' sizes: python benchmarks/sizes.py [CASE ...].
 
 The files hold simulated EEG in the original datasets' layouts; only the times mean anything.
 """
@@ -81,10 +81,8 @@ def timed(folder: Path, label: str, *arguments: str) -> None:
     )
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
-    print(
-        f"{label}: {'failed' if status else f'{seconds:.0f} s'}, peak {usage.ru_maxrss / 1e6:.2f} GB",
-        flush=True,
-    )
+    outcome = "failed" if status else f"{seconds:.0f} s"
+    print(f"{label}: {outcome}, peak {usage.ru_maxrss / 1e6:.2f} GB", flush=True)
 
 
 def main(cases: list[str]) -> None:

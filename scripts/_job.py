@@ -22,6 +22,7 @@ atexit.register(gc.freeze)
 
 _name = " ".join([job.rule, *job.wildcards])
 os.environ.update(TQDM_DESC=_name, TQDM_DELAY="20", TQDM_MININTERVAL="20")
+os.environ["MPLCONFIGDIR"] = str(Path(".snakemake/matplotlib").absolute())  # not the user's home
 logging.basicConfig(filename=job.log[0], filemode="w", format="%(message)s", encoding="utf-8")
 logging.captureWarnings(True)
 

@@ -104,8 +104,10 @@ def test_the_report_is_offline_flags_chance_and_gives_checksums(folder):
     )
 
 
-def test_mne_wrote_no_config_and_a_second_run_does_nothing(folder):
-    assert [path.name for path in (folder / "home").iterdir() if "mne" in path.name] == []
+def test_no_job_wrote_to_the_home_folder_and_a_second_run_does_nothing(folder):
+    assert [
+        p for p in (folder / "home").rglob("*") if p.is_file() and "snakemake" not in p.parts
+    ] == []
     assert "Nothing to be done" in snakemake(folder, "paper")
 
 

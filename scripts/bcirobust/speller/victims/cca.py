@@ -1,7 +1,7 @@
 """Canonical correlation with sinusoids (equations 2 to 5), plain or in a filter bank."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -70,7 +70,7 @@ class RidgeCca(Cca):
         encoded = SsvepSpeller(plain, windows).encoded
         is_other = tensor(windows.labels[:, None] != np.arange(len(trials.characters)))
 
-        def with_ridge(ridge: float) -> Self:
+        def with_ridge(ridge: float) -> Any:
             ridged = replace(plain, strength=ridge)
             background = (ridged.decide(encoded) * is_other).sum(0) / is_other.sum(0)
             return replace(ridged, background=background) if ridge else ridged
