@@ -63,7 +63,7 @@ def filters(inputs: Inputs) -> Figure:
     )
     table = table[(table.subject == subject) & (table["filter"] <= N_FILTERS)]
     models, look = table.groupby("model", sort=False), theme.styles(table["filter"])
-    figure, axes = theme.panels(len(models), 1 + N_FILTERS, 1.4, width_ratios=[2] + [1] * N_FILTERS)
+    figure, axes = theme.panels(len(models), 1 + N_FILTERS, 1.7, width_ratios=[2] + [1] * N_FILTERS)
     for (response, *patterns), (model, own) in zip(axes, models, strict=True):
         for panel, (rank, one) in zip(patterns, own.groupby("filter"), strict=False):
             spectrum, pattern = one[one.hertz <= 45], one.dropna(subset="channel")

@@ -60,7 +60,7 @@ def summarise(scores: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
         return own
     totals = {"n_trials": "sum", "n_characters": "max", "at_chance": "all"}
     pooled = (
-        several.groupby(CONDITION, dropna=False)
+        several.groupby(CONDITION, dropna=False, sort=False)
         .agg(dict.fromkeys(SCORES + MEANS, "mean") | totals)
         .reset_index()
     )
