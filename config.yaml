@@ -127,15 +127,17 @@ studies:
       simulated_ssvep: {source: simulated, paradigm: ssvep, subjects: [1, 2], n_trials: 40, n_classes: 8}
       simulated_imagery: {source: simulated, paradigm: imagery, subjects: [1, 2], n_channels: 15, n_trials: 160}
     p300:
-      <<: &brief {steps: 25, noise_runs: 3, budgets_db: [10, 16, 22, 28, 34, 40], delays_ms: [0, 50, 100, 200]}
+      <<: &brief {steps: 25, noise_runs: 3, budgets_db: [10, 14, 18, 22, 26, 32], delays_ms: [0, 50, 100, 200]}
       victims: [xdawn_riemann, ridge_lda]
       attacks: [paper, margin, jitter, evasive]
       repeats: [3, 10]
+      epsilon: 2
       xdawn_filters: 4
     ssvep:
       <<: *brief
       victims: [cca, ridge_cca]
       attacks: [paper, margin, sinusoid]
+      spr_db: 18
     imagery:
       models: [eegnet, shallow, tangent]
       recipes: [tuned, adapted]

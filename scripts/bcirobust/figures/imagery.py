@@ -31,7 +31,7 @@ def metric(name: str, inputs: Inputs) -> Figure:
             ["mean", "size"]
         )
         complete = means[means["size"] == len(columns)].reset_index()
-        columns["mean, as two classes"] = complete.rename(columns={"mean": name}).assign(chance=0.5)
+        columns["two-class mean"] = complete.rename(columns={"mean": name}).assign(chance=0.5)
     protocols, look = table.protocol.unique(), theme.styles(table.recipe)
     # One dataset's protocols stand side by side; several datasets take a column each.
     cells = [(protocol, title) for protocol in protocols for title in columns]
