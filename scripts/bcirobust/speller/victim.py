@@ -75,7 +75,7 @@ def strongest_affordable(
 def folds(trials: Trials, n_folds: int) -> Iterator[tuple[Trials, Trials]]:
     """Training and validation trials, the latter consecutive, starting with the last ones."""
     if len(trials) < 2:
-        raise InputError("choosing a defence's strength takes at least two training characters")
+        raise InputError("too few training characters to validate a defence or the detector on")
     indices = np.arange(len(trials))
     for held_out in np.array_split(indices, min(n_folds, len(trials)))[::-1]:
         yield trials.take(np.setdiff1d(indices, held_out)), trials.take(held_out)

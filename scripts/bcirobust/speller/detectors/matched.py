@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bcirobust.arrays import FloatArray, IntArray
+from bcirobust.arrays import IntArray
 from bcirobust.speller.attacks.paper_p300 import direction
 from bcirobust.speller.detectors.detector import Detector
 from bcirobust.speller.p300 import P300Speller
@@ -20,14 +20,14 @@ from bcirobust.speller.victims.lda import Lda, class_statistics
 class MatchedFilter(Detector):
     @classmethod
     def calibrate(cls, speller: P300Speller) -> tuple[Victim, Tensor]:
-        gradient = direction(speller).cpu().numpy()
-        clean = [
-            cls.statistics(P300Speller(_probe(gradient, a), b), torch.zeros(1, len(gradient), 1))[
-                :, 0
-            ].ravel()
-            for a, b in folds(speller.trials, 4)
-        ]
-        return _probe(gradient, speller.trials), torch.cat(clean)
+        # A victim leans on directions that are quiet in its own training trials, and less so on
+        # another day. So each half of the trials is judged through a victim that never saw it.
+        clean = []
+        for known, new in folds(speller.trials, 2):
+            refitted = P300Speller(type(speller.victim).fit(known), known, speller.device)
+            watcher = P300Speller(_probe(refitted), new)
+            clean.append(cls.statistics(watcher, watcher.blank())[:, 0].ravel())
+        return _probe(speller), torch.cat(clean)
 
     @staticmethod
     def statistics(watcher: P300Speller, templates: Tensor) -> Tensor:
@@ -40,9 +40,10 @@ class MatchedFilter(Detector):
         return _by_round(responses, codes, watcher.trials)
 
 
-def _probe(gradient: FloatArray, trials: P300Trials) -> Lda:
+def _probe(speller: P300Speller) -> Lda:
     """Blind to a real P300, and of unit variance on the background."""
-    basis, means, covariance = class_statistics(trials)
+    gradient = direction(speller).cpu().numpy()
+    basis, means, covariance = class_statistics(speller.trials)
     response = means[1] - means[0]
     matched, natural = np.linalg.solve(covariance, np.c_[(gradient @ basis.T).ravel(), response]).T
     weights = matched - natural * (matched @ response) / (natural @ response)

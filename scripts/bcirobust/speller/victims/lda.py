@@ -1,6 +1,7 @@
 """Linear discriminant analysis of the epoch below 15 Hz."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -49,10 +50,14 @@ class RidgeLda(Lda):
 
     @classmethod
     def fit(cls, trials: P300Trials, *, defence_cost: float = 0.02) -> Self:
+        @cache
         def quality(ridge: float) -> float:
             return validated_auc(lambda part: cls.with_ridge(part, ridge), trials)
 
-        ridge = strongest_affordable((0, 0.1, 0.3, 1, 2, 3, 5, 10), quality, defence_cost)
+        # On a fold's share of the trials a small ridge helps, so the cost counts from the best one.
+        ridges = (0, 0.1, 0.3, 1, 2, 3, 5, 10)
+        best = ridges.index(max(ridges, key=quality))
+        ridge = strongest_affordable(ridges[best:], quality, defence_cost)
         return replace(cls.with_ridge(trials, ridge), strength=ridge)
 
 
