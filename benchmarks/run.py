@@ -23,9 +23,6 @@ def main(groups: list[str]) -> None:
     import pandas as pd
     from scipy.stats import gmean
 
-    from bcirobust.runtime import keep_freed_memory
-
-    keep_freed_memory()  # it speeds up the peers too, so both sides get it
     rows = []
     for group in groups:
         for row in resolve_name(f"{GROUPS[group]}:{group}")():

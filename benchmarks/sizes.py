@@ -81,7 +81,11 @@ def timed(folder: Path, label: str, *arguments: str) -> None:
     )
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
-    outcome = "failed" if status else f"{seconds:.0f} s"
+    outcome = (
+        "failed"
+        if status
+        else f"{seconds:.0f} s ({usage.ru_utime + usage.ru_stime:.0f} s of processor)"
+    )
     print(f"{label}: {outcome}, peak {usage.ru_maxrss / 1e6:.2f} GB", flush=True)
 
 

@@ -9,25 +9,32 @@ from typing import Any
 
 import numpy as np
 
+from bcirobust.runtime import keep_freed_memory
+
 
 @dataclass(frozen=True)
 class Measured:
     seconds: float
     peak_mb: float
+    """On top of the libraries and the inputs."""
     result: Any
+
+
+def _peak_mb() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def measure(work: Callable[[], Any], repeats: int = 1, warm_up: int = 0) -> Measured:
     """The median of `repeats` calls."""
 
     def child(pipe: Any) -> None:
-        seconds = []
+        keep_freed_memory()  # it speeds up the peers too, so both sides get it
+        inherited, seconds = _peak_mb(), []
         for _ in range(warm_up + repeats):
             start = time.perf_counter()
             result = work()
             seconds.append(time.perf_counter() - start)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        pipe.send(Measured(float(np.median(seconds[warm_up:])), peak, result))
+        pipe.send(Measured(float(np.median(seconds[warm_up:])), _peak_mb() - inherited, result))
 
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
