@@ -8,6 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -77,7 +79,9 @@ def timed(folder: Path, label: str, *arguments: str) -> None:
     ]
     start = time.perf_counter()
     process = subprocess.Popen(
-        [*command, "-s", workflow_folder() / "Snakefile", "--quiet", "all"], cwd=folder
+        [*command, "-s", workflow_folder() / "Snakefile", "--quiet", "all"],
+        cwd=folder,
+        stdout=subprocess.DEVNULL,
     )
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
@@ -97,14 +101,15 @@ def main(cases: list[str]) -> None:
                 (folder / "c.yaml").write_text("imagery: {seeds: [0, 1, 2]}")
                 timed(folder, "a dry run of paper with three seeds", "paper", "--dry-run")
                 continue
-            entry = (
-                competition_iii(folder)
-                if case == "p300"
-                else ssvep_benchmark(folder, 60 if "x10" in case else 6)
+            n_blocks = 60 if case.endswith("x10") else 6
+            write = (
+                competition_iii if case == "p300" else partial(ssvep_benchmark, n_blocks=n_blocks)
             )
+            with ProcessPoolExecutor(1) as elsewhere:  # a child's peak memory starts at ours
+                entry = elsewhere.submit(write, folder).result()
             studies = {
                 "table": {"datasets": {"d": entry}, paradigm: PAPER},
-                "curve": {"datasets": {"d": entry}},
+                "whole": {"datasets": {"d": entry}},
             }
             (folder / "c.yaml").write_text(yaml.safe_dump({"studies": studies}))
             timed(
@@ -115,7 +120,7 @@ def main(cases: list[str]) -> None:
                 timed(
                     folder,
                     f"{case}, from file to curves",
-                    f"results/curve/work/d/{fitted}/curves.parquet",
+                    f"results/whole/work/d/{fitted}/curves.parquet",
                 )
 
 
