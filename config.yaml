@@ -45,7 +45,7 @@ imagery:
   protocols: [within, pooled, loso, loso_all]
   seeds: [0]
   stack_seeds: false
-  window: [0, 4]
+  window: auto
   explain: [thesis, tuned]
   calibrate: [tuned]
   calibration_trials: [10, 20, 40, 80, 160]

@@ -24,9 +24,10 @@ from bcirobust.config.discovery import by_pattern
 from bcirobust.config.folds import training_settings
 from bcirobust.config.plan import Plan
 from bcirobust.imagery.folds import split
-from bcirobust.imagery.preprocess import prepare
+from bcirobust.imagery.front_end import FrontEnd
+from bcirobust.imagery.prepare import prepare
 from bcirobust.imagery.recipe import Recipe
-from bcirobust.imagery.trials import ImageryTrials
+from bcirobust.imagery.trials import NormalisedTrials
 from bcirobust.networks.network import Blueprint, Network
 from bcirobust.networks.stack import Stack
 from timing import agreement, measure, row
@@ -124,9 +125,11 @@ def _our_fold(model: str, pattern: str) -> float:
         Plan(DEFAULTS, {"studies": {"s": {"datasets": {"d": entry}}}}).dataset("s", "d").subjects
     )
     settings = {key: THESIS[key] for key in ("band", "rate", "normalise")}
-    trials = ImageryTrials.join(
-        [prepare(s, window=(0, 4), **settings)[0] for s in subjects.values()]
-    )
+    people = [
+        prepare(s.recordings(), s.entry, window=(0, 4), subject=s.name)[0]
+        for s in subjects.values()
+    ]
+    trials = NormalisedTrials.join([FrontEnd(p.channels, **settings)(p) for p in people])
     training, scored = split(trials, "loso", "1")
     recipe = Recipe(**training_settings(THESIS | {"epochs_across": 2}, model, "loso"))
     (network,) = recipe.train(model, training, [0], torch.device("cpu"))

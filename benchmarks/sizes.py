@@ -19,23 +19,28 @@ from scipy.io import savemat
 
 from bcirobust.cli import workflow_folder
 from bcirobust.config.catalogue import PUBLIC, WADSWORTH
-from bcirobust.sources.screening import read_runs
-from bcirobust.sources.wang2016 import FLICKER_ONSET, ROWS
+from bcirobust.recordings.public.wang2016 import FLICKER_ONSET, ROWS
+from bcirobust.recordings.run import Run, read_runs
+from bcirobust.recordings.subject import Subject
 from spellers import simulated
 
 PAPER = {"attacks": ["paper"], "budgets_db": [], "delays_ms": [], "transfer": False}
 
 
+def _runs(subject: Subject) -> list[Run]:
+    return read_runs(subject.recordings(), subject.entry, lambda _: True)
+
+
 def competition_iii(folder: Path) -> dict[str, Any]:
     runs, keys = (
-        read_runs(simulated("p300", n_channels=64, n_trials=185)),
+        _runs(simulated("p300", n_channels=64, n_trials=185)),
         "".join(WADSWORTH["matrix"]),
     )
     states = np.zeros((2, 185, runs[0].signals.shape[1]), np.float32)
     text = ""
     for trial, run in enumerate(runs):
-        codes = run.events.astype(int)
-        states[:, trial, run.onsets] = codes, np.asarray(run.is_target)
+        codes = run.cues.names.astype(int)
+        states[:, trial, run.cues.onsets] = codes, np.asarray(run.is_target)
         column, row = np.unique(codes[run.is_target])
         text += keys[6 * (row - 7) + column - 1]
     for session, part in (("Train", slice(85)), ("Test", slice(85, None))):
@@ -54,7 +59,7 @@ def competition_iii(folder: Path) -> dict[str, Any]:
 
 
 def ssvep_benchmark(folder: Path, n_blocks: int = 6) -> dict[str, Any]:
-    runs = read_runs(simulated("ssvep", n_trials=40 * n_blocks, n_classes=40))
+    runs = _runs(simulated("ssvep", n_trials=40 * n_blocks, n_classes=40))
     order = np.argsort(np.argsort(list(PUBLIC["wang2016"].presets["events"].values())))
     data = np.zeros((64, 1500, 40, n_blocks), np.float32)
     for block, run in enumerate(runs):

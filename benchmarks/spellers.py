@@ -7,7 +7,9 @@ import numpy as np
 
 import peers
 from bcirobust.config.catalogue import SIMULATED
-from bcirobust.config.dataset import Subject
+from bcirobust.fields import Paradigm
+from bcirobust.recordings.entry import DatasetEntry
+from bcirobust.recordings.subject import Subject
 from bcirobust.speller import prepare_p300, prepare_ssvep
 from bcirobust.speller.attacks import paper_p300, paper_ssvep
 from bcirobust.speller.p300 import P300Speller
@@ -17,21 +19,20 @@ from bcirobust.speller.victims.riemann import XdawnRiemann
 from timing import agreement, measure, row
 
 
-def simulated(paradigm: str, **options: Any) -> Subject:
-    reader = f"bcirobust.sources.simulation.paradigms:{paradigm}"
-    return Subject(
-        "1",
-        paradigm,
-        reader,
-        (),
-        SIMULATED[paradigm] | {"source": "simulated", "seed": 0} | options,
+def simulated(paradigm: Paradigm, **options: Any) -> Subject:
+    reader = f"bcirobust.recordings.simulation.paradigms:{paradigm}"
+    entry = DatasetEntry(
+        source="simulated", paradigm=paradigm, seed=0, **SIMULATED[paradigm] | options
     )
+    return Subject("1", reader, (), entry)
 
 
 def p300_evaluate() -> Iterator[dict[str, Any]]:
     """Placing the templates counts for us; the peer is handed its perturbed epochs for free."""
     subject = simulated("p300", n_channels=64, n_trials=120, test_share=100 / 120)
-    train, test, _ = prepare_p300.prepare(subject, band=(0.1, 40), epoch=0.6, repeats=(5, 10, 15))
+    train, test, _ = prepare_p300.prepare(
+        subject.recordings(), subject.entry, band=(0.1, 40), epoch=0.6, repeats=(5, 10, 15)
+    )
     victim, pipeline = XdawnRiemann.fit(train), peers.riemann_pipeline(train, 8)
     templates = paper_p300.craft(P300Speller(victim, train), 26)
     ours = measure(lambda: P300Speller(victim, test).attacked(templates)[-1].typed[0], repeats=3)
@@ -56,7 +57,7 @@ def p300_evaluate() -> Iterator[dict[str, Any]]:
 def ssvep_evaluate() -> Iterator[dict[str, Any]]:
     subject = simulated("ssvep", n_trials=240, n_classes=40)
     train, test, _ = prepare_ssvep.prepare(
-        subject, band=(7, 90), window=(0.13, 1.38), calibration_blocks=1
+        subject.recordings(), subject.entry, band=(7, 90), window=(0.13, 1.38), calibration_blocks=1
     )
     victim = Cca.fit(train)
     templates = paper_ssvep.craft(SsvepSpeller(victim, train), 25)

@@ -16,6 +16,7 @@ dependencies:
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pyriemann==0.12
+      - pyxdf==1.17.5
       - pyyaml==6.0.5
       - requests==2.34.2
       - scikit-learn==1.9.1

@@ -10,7 +10,6 @@
 
 import sys
 from contextlib import contextmanager
-from dataclasses import asdict
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -35,13 +34,15 @@ RECEIPT = STUDY / "work/{dataset}/downloads/{file}.json"
 VICTIM = WORK / "{victim}"
 TEMPLATES = STUDY / "templates/{dataset}/{subject}/{victim}/{attack}.npz"
 VICTIM_KEYS = ("dataset", "subject", "victim")
-TRIALS = WORK / "{preparation}"
+AUDIT = STUDY / "work/{dataset}/audit.json"
+POOL = STUDY / "work/{dataset}/{preparation}.npz"
 FOLD = WORK / "{model}/{recipe}/{protocol}"
 SEED = FOLD / "seed-{seed}"
 CHECKPOINT = STUDY / "models/{dataset}/{model}/{recipe}/{protocol}/{subject}/seed-{seed}.pt"
 FOLD_KEYS = ("dataset", "model", "recipe", "protocol", "subject", "seed")
 TABLES = STUDY / "tables"
 MERGED = [TABLES / f"{name}.{kind}" for name in SPELLER_TABLES for kind in ("parquet", "csv")]
+COUNTS = [TABLES / f"trial_counts.{kind}" for kind in ("parquet", "csv")]
 FIGURES = STUDY / "figures"
 REPORT = STUDY / "report.html"
 

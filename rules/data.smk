@@ -14,3 +14,22 @@ rule download:
         generation=lambda w: discovery.generation(fill(RECEIPT, w)),
     script:
         "../scripts/download.py"
+
+
+rule audit:
+    input:
+        unpack(receipts_of),
+    output:
+        audit=AUDIT,
+    log:
+        log_of("audit", "dataset"),
+    priority: 1
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        named=lambda w: dataset_of(w).named_parts,
+        trains_across=lambda w: folds.trains_across(dataset_of(w)),
+        code=code("audit"),
+    script:
+        "../scripts/audit.py"

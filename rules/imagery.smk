@@ -2,10 +2,11 @@ rule prepare_imagery:
     input:
         recordings=recordings,
     output:
-        trials=TRIALS / "trials.npz",
-        receipt=TRIALS / "receipt.json",
+        trials=WORK / "imagery/trials.npz",
+        receipt=WORK / "imagery/receipt.json",
+        signatures=WORK / "imagery/signatures.npz",
     log:
-        log_of("prepare_imagery", "dataset", "subject", "preparation"),
+        log_of("prepare_imagery", "dataset", "subject"),
     group:
         "prepare"
     conda:
@@ -17,10 +18,31 @@ rule prepare_imagery:
     params:
         subject=subject_of,
         stamps=file_stamps,
-        settings=lambda w: folds.preparation_settings(dataset_of(w), w.preparation),
+        window=lambda w: dataset_of(w).window,
         code=lambda w: reader_code("prepare_imagery", w),
     script:
         "../scripts/prepare_imagery.py"
+
+
+rule pool:
+    input:
+        trials=of_subjects(WORK / "imagery/trials.npz"),
+        audit=AUDIT,
+    output:
+        trials=POOL,
+    log:
+        log_of("pool", "dataset", "preparation"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(2000, 3),
+        runtime=minutes(5, 0.01),
+    params:
+        front_end=lambda w: folds.preparation_settings(dataset_of(w), w.preparation),
+        code=code("pool"),
+    script:
+        "../scripts/pool.py"
 
 
 rule train:
@@ -43,6 +65,7 @@ rule train:
         recipe=training,
         inputs=network_inputs,
         device=setting("device"),
+        front_end=front_end,
         code=network_code("train"),
     script:
         "../scripts/train.py"
@@ -66,6 +89,7 @@ rule train_stack:
         recipe=training,
         seeds=setting("seeds"),
         device=setting("device"),
+        front_end=front_end,
         code=network_code("train_stack"),
     script:
         "../scripts/train_stack.py"
@@ -89,6 +113,7 @@ rule adapt:
     params:
         rate=lambda w: recipe_of(w)["adapt_rate"],
         device=setting("device"),
+        front_end=front_end,
         code=network_code("adapt"),
     script:
         "../scripts/adapt.py"
@@ -111,6 +136,7 @@ rule baseline:
         runtime=minutes(5, 0.02),
     params:
         decoder=lambda w: registry.BASELINES[w.model].target,
+        front_end=front_end,
         code=lambda w: fingerprint("baseline", registry.BASELINES[w.model].target),
     script:
         "../scripts/baseline.py"
@@ -135,6 +161,7 @@ rule calibrate:
         recipe=lambda w: folds.training_settings(recipe_of(w), w.model, "within"),
         settings=lambda w: folds.calibration_settings(dataset_of(w), w.recipe),
         device=setting("device"),
+        front_end=front_end,
         code=network_code("calibrate"),
     script:
         "../scripts/calibrate.py"
@@ -157,6 +184,7 @@ rule explain:
         mem_mb=memory(2500, 3),
         runtime=minutes(10),
     params:
+        front_end=front_end,
         code=network_code("explain"),
     script:
         "../scripts/explain.py"

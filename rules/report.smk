@@ -36,7 +36,8 @@ rule report:
     input:
         tables=lambda w: [path for own in report_tables(w).values() for path in own.values()],
         figures=lambda w: [figure["path"] for figure in report_figures(w)],
-        receipts=lambda w: [path for d in plan.datasets(w.study) for path in receipts_of(d)],
+        audits=lambda w: audits(w.study),
+        counts=COUNTS,
     output:
         page=report(
             REPORT,

@@ -8,6 +8,7 @@ rule prepare_speller:
         train=WORK / "train.npz",
         test=WORK / "test.npz",
         receipt=WORK / "receipt.json",
+        signatures=WORK / "signatures.npz",
     log:
         log_of("prepare_speller", "dataset", "subject"),
     group:

@@ -5,6 +5,7 @@ for paradigm in registry.SPELLERS:
             f"{paradigm}_tables"
         input:
             lambda w, paradigm=paradigm: files_of(speller_parts(w.study, paradigm)),
+            lambda w, paradigm=paradigm: audits(w.study, paradigm),
         output:
             [TABLES / name for name in table_files(paradigm)],
         log:
@@ -21,6 +22,23 @@ for paradigm in registry.SPELLERS:
             code=code("speller_tables"),
         script:
             "../scripts/speller_tables.py"
+
+
+rule trial_counts:
+    input:
+        audits=lambda w: audits(w.study),
+    output:
+        COUNTS,
+    log:
+        log_of("trial_counts"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        datasets=lambda w: [described(d) | {"paradigm": d.paradigm} for d in plan.datasets(w.study)],
+        code=code("trial_counts"),
+    script:
+        "../scripts/trial_counts.py"
 
 
 rule merge_tables:
@@ -47,6 +65,7 @@ rule merge_tables:
 rule imagery_tables:
     input:
         lambda w: files_of(imagery_parts(w.study)),
+        lambda w: audits(w.study, "imagery"),
     output:
         [TABLES / name for name in table_files("imagery")],
     log:

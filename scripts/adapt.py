@@ -5,7 +5,11 @@ from bcirobust.imagery.folds import load_trials, predictions, split
 from bcirobust.networks.network import Network
 from bcirobust.runtime import select_device
 
-_, scored = split(load_trials(job.input.trials), job.wildcards.protocol, job.wildcards.subject)
+_, scored = split(
+    load_trials(job.input.trials, job.wildcards.protocol, job.params.front_end),
+    job.wildcards.protocol,
+    job.wildcards.subject,
+)
 network = Network.load(job.input.checkpoint).to(select_device(job.params.device))
 probabilities = predict_online(network, scored, job.params.rate)
 predictions(scored, probabilities).to_parquet(job.output.predictions)

@@ -6,7 +6,11 @@ from bcirobust.imagery.recipe import Recipe
 from bcirobust.networks.network import Network
 from bcirobust.runtime import select_device
 
-others, own = split(load_trials(job.input.trials), "loso", job.wildcards.subject)
+others, own = split(
+    load_trials(job.input.trials, job.wildcards.protocol, job.params.front_end),
+    "loso",
+    job.wildcards.subject,
+)
 network = Network.load(job.input.checkpoint).to(select_device(job.params.device))
 curve = calibration_curve(
     network,

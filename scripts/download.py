@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from bcirobust.config.discovery import stamp
-from bcirobust.sources.download import fetch
+from bcirobust.recordings.public.download import fetch
 
 path, checksum = job.params.file["path"], fetch(**job.params.file)
 receipt = {

@@ -5,7 +5,7 @@ from bcirobust.imagery.folds import load_trials
 from bcirobust.networks.network import Network
 from bcirobust.runtime import select_device
 
-everyone = load_trials(job.input.trials)
+everyone = load_trials(job.input.trials, job.wildcards.protocol, job.params.front_end)
 everyone = everyone.take(everyone.is_test)
 own = everyone.take(everyone.subjects == job.wildcards.subject)
 network = Network.load(job.input.checkpoint).to(select_device("cpu"))

@@ -1,11 +1,12 @@
 from _job import job
 
-from bcirobust.config.dataset import Subject
-from bcirobust.imagery.preprocess import prepare
-from bcirobust.sources.provenance import write_receipt
+from bcirobust.imagery.prepare import prepare
+from bcirobust.recordings.subject import Subject
 from bcirobust.storage import save_record
 
 subject = Subject.from_plain(job.params.subject)
-trials, notes = prepare(subject, **job.params.settings)
+trials, receipt = prepare(
+    subject.recordings(), subject.entry, window=job.params.window, subject=subject.name
+)
 save_record(job.output.trials, trials)
-write_receipt(job.output.receipt, subject, notes, trials.channels, trials.is_test.tolist())
+receipt.save(subject, job.output.receipt, job.output.signatures)

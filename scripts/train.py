@@ -8,7 +8,11 @@ from bcirobust.networks.network import Network
 from bcirobust.runtime import select_device
 
 fold, seed, device = job.wildcards, int(job.wildcards.seed), select_device(job.params.device)
-training, scored = split(load_trials(job.input.trials), fold.protocol, fold.subject)
+training, scored = split(
+    load_trials(job.input.trials, job.wildcards.protocol, job.params.front_end),
+    fold.protocol,
+    fold.subject,
+)
 if job.input.stack:
     network = Network.restore(torch.load(job.input.stack[0], weights_only=True)[seed]).to(device)
 else:

@@ -7,6 +7,10 @@ from bcirobust.imagery.recipe import Recipe
 from bcirobust.runtime import select_device
 
 fold, seeds, device = job.wildcards, job.params.seeds, select_device(job.params.device)
-training, _ = split(load_trials(job.input.trials), fold.protocol, fold.subject)
+training, _ = split(
+    load_trials(job.input.trials, job.wildcards.protocol, job.params.front_end),
+    fold.protocol,
+    fold.subject,
+)
 networks = Recipe(**job.params.recipe).train(fold.model, training, seeds, device)
 torch.save({s: n.checkpoint() for s, n in zip(seeds, networks, strict=True)}, job.output.stack)

@@ -11,16 +11,33 @@ def recordings(wildcards):
     files = dataset.subjects[wildcards.subject].files
     if dataset.is_downloaded:
         return expand(RECEIPT, **wildcards, file=[Path(file.path).name for file in files])
-    return [path for file in files for path in discovery.companions(file)]
+    return [path for file in files for path in file.paths]
 
 
 def subject_of(wildcards):
-    return asdict(dataset_of(wildcards).subjects[wildcards.subject])
+    return dataset_of(wildcards).subjects[wildcards.subject].to_plain()
 
 
 def file_stamps(wildcards):
     paths = [] if dataset_of(wildcards).is_downloaded else recordings(wildcards)
     return [discovery.stamp(path) for path in paths]
+
+
+def of_subjects(pattern):
+    return lambda w: expand(pattern, **w, subject=list(dataset_of(w).subjects))
+
+
+def audits(study, paradigm=None):
+    return [fill(AUDIT, study=study, dataset=d.name) for d in plan.datasets(study, paradigm)]
+
+
+def receipts_of(wildcards):
+    """The spellers and imagery each have their own rule, and so their own names for these."""
+    folder = WORK / ("imagery" if dataset_of(wildcards).paradigm == "imagery" else "")
+    return {
+        "receipts": of_subjects(folder / "receipt.json")(wildcards),
+        "signatures": of_subjects(folder / "signatures.npz")(wildcards),
+    }
 
 
 def reader_code(script, wildcards, *more):

@@ -5,18 +5,18 @@ def recipe_of(wildcards):
     return dataset_of(wildcards).settings["recipe_settings"][wildcards.recipe]
 
 
-def trials_of(wildcards, subjects):
-    preparation = folds.preparation(dataset_of(wildcards), wildcards.recipe)
-    return expand(
-        TRIALS / "trials.npz", **{**wildcards, "subject": subjects}, preparation=preparation
-    )
+def preparation_of(wildcards):
+    return folds.preparation(dataset_of(wildcards), wildcards.recipe)
+
+
+def front_end(wildcards):
+    return folds.preparation_settings(dataset_of(wildcards), preparation_of(wildcards))
 
 
 def fold_trials(wildcards):
-    alone = wildcards.protocol == "within"
-    return trials_of(
-        wildcards, wildcards.subject if alone else list(dataset_of(wildcards).subjects)
-    )
+    if wildcards.protocol == "within":
+        return fill(WORK / "imagery/trials.npz", wildcards)
+    return fill(POOL, wildcards, preparation=preparation_of(wildcards))
 
 
 def training(wildcards):
@@ -34,7 +34,7 @@ def network_code(script):
 def network_inputs(wildcards):
     """What a checkpoint says about the signals that it expects."""
     dataset = dataset_of(wildcards)
-    settings = folds.preparation_settings(dataset, folds.preparation(dataset, wildcards.recipe))
+    settings = {"window": dataset.window, **front_end(wildcards)}
     return {"preprocessing": settings, "simulated": dataset.simulated}
 
 

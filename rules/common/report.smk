@@ -37,22 +37,11 @@ def figure_examples(wildcards):
     )
 
 
-def receipts_of(dataset):
-    keys = {"study": dataset.study, "dataset": dataset.name, "subject": list(dataset.subjects)}
-    if dataset.paradigm != "imagery":
-        return expand(WORK / "receipt.json", **keys)
-    return expand(
-        TRIALS / "receipt.json",
-        **keys,
-        preparation=folds.preparation(dataset, dataset.settings["recipes"][0]),
-    )
-
-
 def report_datasets(wildcards):
     return [
         {key: getattr(dataset, key) for key in ("name", "paradigm", "simulated", "note")}
         | {
-            "receipts": receipts_of(dataset),
+            "audit": fill(AUDIT, study=dataset.study, dataset=dataset.name),
             "config": {"dataset": dataset.options, "settings": dataset.settings},
         }
         for dataset in plan.datasets(wildcards.study)

@@ -18,6 +18,7 @@ def outputs(study, part=None):
     # One speller's part leaves the merged tables alone, unless they would then be out of date.
     merges = spellers == [part] or Path(fill(MERGED[0], study=study)).exists()
     patterns += MERGED if (part in spellers and merges) or (spellers and not part) else []
+    patterns += COUNTS if plan.paradigms(study) == [part] else []
     figures = expand(
         FIGURES / "{figure}.{kind}",
         study=study,

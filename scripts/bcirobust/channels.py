@@ -7,7 +7,13 @@ from functools import cache
 from bcirobust.arrays import FloatArray
 
 _STANDARD = re.compile(r"(N|FP|AF|F|FC|FT|C|T|CP|TP|P|PO|O|I)(Z|\d{1,2})")
-_NOT_EEG = re.compile(r"EOG|E[CK]G|EMG|^STI|^STATUS|^TRIG|^MARKER|^EVENT", re.IGNORECASE)
+_SITE = (
+    r"(?:(?:N|NF?P|FP|AF|AFP|AFF|F|FF[CT]|F[CT]|FCC|FTT|C|CCP|T|TTP|CP|TP|CPP|TPP|P|PPO|PO|POO|O|OI|I)"
+    r"(?:Z|[1-9]|10)H?|(?:A|M|CB)[12])"
+)
+_REFERENCE = rf"[ :_-]+(?:{_SITE}|REF|LE|AVG?|AR|CAR|CLE|A1A2)"
+_UNIT = r" ?[(\[].*[)\]]"
+_ELECTRODE = re.compile(rf"(?:EEG[ :_-]*)?{_SITE}(?:{_REFERENCE})?(?:{_UNIT})?")
 
 
 def standard_name(name: str) -> str:
@@ -16,9 +22,9 @@ def standard_name(name: str) -> str:
     return bare.replace("Z", "z").replace("FP", "Fp") if _STANDARD.fullmatch(bare) else name
 
 
-def is_eeg(name: str) -> bool:
-    """Many formats type every channel as EEG, so the name has to tell."""
-    return not _NOT_EEG.search(name)
+def is_electrode(name: str) -> bool:
+    """Whether it names a site of the 10-05 system, with or without its reference."""
+    return bool(_ELECTRODE.fullmatch(name.upper().strip(". ")))
 
 
 def mirror_order(names: Sequence[str]) -> list[int] | None:

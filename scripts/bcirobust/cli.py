@@ -10,7 +10,7 @@ from bcirobust.errors import InputError
 USAGE = """\
 usage: bcirobust [TARGET ...] --cores N [--configfile FILE] [any other option of Snakemake's]
        bcirobust [TARGET ...] --profile slurm
-       bcirobust inspect FILE
+       bcirobust inspect FILE [--encoding NAME]
 
 With no target it builds your config's studies, or else a demo on simulated EEG.
 `snakemake --help` lists the other options."""
@@ -33,20 +33,45 @@ def snakemake_arguments(arguments: list[str]) -> list[str]:
     return ["--snakefile", str(root / "Snakefile"), *words]
 
 
-def main() -> None:
-    match sys.argv[1:]:
-        case ["inspect", path]:
-            from bcirobust.sources.inspection import describe
+def config_files(arguments: list[str]) -> list[str]:
+    """The words after `--configfile`, up to the next option."""
+    files, is_listing = [], False
+    for word in (part for argument in arguments for part in argument.split("=", 1)):
+        if word.startswith("-"):
+            is_listing = word in ("--configfile", "--configfiles")
+        elif is_listing:
+            files.append(word)
+    return files
 
-            try:
-                print(describe(path))
-            except InputError as error:
-                sys.exit(f"Error: {error}")
+
+def main() -> None:
+    try:
+        _run(sys.argv[1:])
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+
+
+def _inspect(path: str, encoding: str | None) -> str:
+    from bcirobust.inspection.description import describe
+
+    return describe(path, encoding)
+
+
+def _run(arguments: list[str]) -> None:
+    match arguments:
+        case ["inspect", path]:
+            print(_inspect(path, None))
+        case ["inspect", path, "--encoding", encoding] | ["inspect", "--encoding", encoding, path]:
+            print(_inspect(path, encoding))
         case ["-h" | "--help"]:
             print(USAGE)
         case [] | ["inspect", *_]:
             sys.exit(USAGE)
-        case arguments:
+        case _:
+            from bcirobust.config.validation import load_yaml
+
+            for path in config_files(arguments):  # Snakemake would answer with a traceback
+                load_yaml(path)
             # Jobs must find this environment's Python even where it was never activated.
             os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
             os.execv(

@@ -27,6 +27,8 @@ class PublicSource:
     unpacked: Callable[[str], list[str]] | None = None
     """The files that may stand in for an archive."""
     note: str = ""
+    earlier_folders: tuple[str, ...] = ()
+    """Where moabb 1.4 kept the files."""
 
 
 def _numbers(numbers: Iterable[int]) -> tuple[str, ...]:
@@ -43,11 +45,12 @@ def _bnci(
 ) -> PublicSource:
     return PublicSource(
         paradigm,
-        f"bcirobust.sources.{reader}",
+        f"bcirobust.recordings.public.{reader}",
         _numbers(subjects),
         lambda subject: [f"{name}.mat" for name in names(int(subject))],
         f"{BNCI}/{folder}",
         f"{BNCI_CACHE}/{folder}",
+        earlier_folders=(f"MNE-bnci-data/database/data-sets/{folder}",),
         **rest,
     )
 
@@ -82,7 +85,7 @@ _WANG_SUMS = files(__package__).joinpath("wang2016.sha256").read_text().split()
 PUBLIC = {
     "bci3_ii": PublicSource(
         "p300",
-        "bcirobust.sources.wadsworth:read_bci3_ii",
+        "bcirobust.recordings.public.wadsworth:read_bci3_ii",
         ("A", "B"),
         lambda _: ["BCI_Comp_III_Wads_2004.zip"],
         "https://www.bbci.de/competition/download/competition_iii/albany",
@@ -114,7 +117,7 @@ PUBLIC = {
     ),
     "wang2016": PublicSource(
         "ssvep",
-        "bcirobust.sources.wang2016:read",
+        "bcirobust.recordings.public.wang2016:read",
         _numbers(range(1, 36)),
         lambda subject: [f"S{subject}.mat"],
         "https://zenodo.org/records/14865172/files",
@@ -125,6 +128,9 @@ PUBLIC = {
             "n_columns": 8,
         },
         dict(zip(_WANG_SUMS[1::2], _WANG_SUMS[::2], strict=True)),
+        earlier_folders=tuple(
+            f"MNE-wang-data/{name}/14865172/files" for name in ("record", "records")
+        ),
     ),
     "bnci2014_001": _moabb(
         "BNCI2014_001", 9, lambda n: [f"A{n:02}T", f"A{n:02}E"], test_sessions=["1test"]

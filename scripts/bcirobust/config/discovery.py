@@ -4,64 +4,119 @@ import glob
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from bcirobust.config import patterns
 from bcirobust.config.catalogue import PublicSource
-from bcirobust.config.dataset import SourceFile, natural_order, same_label
-from bcirobust.errors import InputError
+from bcirobust.errors import InputError, listed, reading
+from bcirobust.recordings.labels import natural_order, same_label
+from bcirobust.recordings.subject import SourceFile
 
 Files = dict[str, list[SourceFile]]
 ONLY_SUBJECT = "1"
-_FIELDS = ("subject", "session", "run")
-_BIDS_EXTENSIONS = (".edf", ".bdf", ".vhdr", ".set", ".fif")
+_BIDS_EXTENSIONS = [".edf", ".bdf", ".vhdr", ".set", ".fif"]
+_BIDS_NAME = re.compile(r"sub-[^_]+_.*eeg\.\w+")
+_BESIDE = {".vhdr": (".eeg", ".vmrk"), ".set": (".fdt",)}
 
 
-def by_pattern(pattern: str) -> Files:
+def by_pattern(pattern: str, events_file: str | None = None) -> Files:
     """The files that match a path with `{subject}`, `{session}` and `{run}` in it."""
-    parts = re.split(r"\{(\w*)\}", pattern)
-    texts, names = parts[::2], parts[1::2]
-    for name in set(names) - set(_FIELDS):
-        raise InputError(
-            f"{pattern}: a path may hold {{subject}}, {{session}} and {{run}}, not {{{name}}}"
-        )
-    groups = [f"(?P={n})" if n in names[:i] else f"(?P<{n}>[^/]+?)" for i, n in enumerate(names)]
-    regex = "".join(
-        re.escape(text) + group for text, group in zip(texts, [*groups, ""], strict=True)
+    return _grouped(patterns.matches(pattern), events_file)
+
+
+def in_bids(root: Path, task: str | None, events_file: str | None = None) -> Files:
+    from mne_bids import find_matching_paths
+
+    found = find_matching_paths(
+        root,
+        tasks=task,
+        suffixes="eeg",
+        datatypes="eeg",
+        extensions=_BIDS_EXTENSIONS,
+        ignore_nosub=True,
     )
-    paths = glob.glob("*".join(map(glob.escape, texts)))  # noqa: PTH207
-    matches = [match for path in paths if (match := re.fullmatch(regex, path))]
-    if not matches:
-        raise InputError(f"{pattern}: no such file")
-    return _grouped((match.string, match.groupdict()) for match in matches)
-
-
-def in_bids(root: Path, task: str | None) -> Files:
-    found = []
-    for path in [*root.glob("sub-*/eeg/*_eeg.*"), *root.glob("sub-*/ses-*/eeg/*_eeg.*")]:
-        entities = dict(re.findall(r"([a-z]+)-([^_]+)_", path.name))
-        if path.suffix.lower() in _BIDS_EXTENSIONS and task in (None, entities.get("task")):
-            found.append((path, entities))
     if not found:
         raise InputError(f"{root}: holds no BIDS EEG file" + (f" of task '{task}'" if task else ""))
-    if len(tasks := sorted({entities.get("task", "") for _, entities in found})) > 1:
-        raise InputError(f"{root}: holds the tasks {', '.join(tasks)}; choose one with `task`")
-    files = _grouped(
-        (str(path), {"subject": e["sub"], "session": e.get("ses", ""), "run": e.get("run", "")})
-        for path, e in found
-    )
-    return {name: [replace(file, bids=True) for file in own] for name, own in files.items()}
+    if len(tasks := sorted({path.task or "" for path in found})) > 1:
+        raise InputError(f"{root}: holds the tasks {listed(tasks)}; choose one with `task`")
+    labels = {
+        str(path.fpath): {f: getattr(path, f) or "" for f in patterns.FIELDS} for path in found
+    }
+    return _grouped(labels, events_file)
 
 
-def _grouped(found: Iterable[tuple[str, dict[str, str]]]) -> Files:
+def _grouped(found: Mapping[str, Mapping[str, str]], events_file: str | None) -> Files:
+    """By subject, in order. The later parts of a split file are not files of their own."""
+    parts = {path: _later_parts(Path(path)) for path in found}
+    continuations = {part for own in parts.values() for part in own}
     files: Files = {}
-    for path, labels in sorted(
-        found, key=lambda f: [natural_order(f[1].get(k, "")) for k in _FIELDS]
+    for path in sorted(
+        found, key=lambda p: [*(natural_order(found[p].get(f, "")) for f in patterns.FIELDS), p]
     ):
-        file = SourceFile(path, labels.get("session", ""), labels.get("run", ""))
-        files.setdefault(labels.get("subject", ONLY_SUBJECT), []).append(file)
+        if Path(path) not in continuations:
+            subject = found[path].get("subject", ONLY_SUBJECT)
+            files.setdefault(subject, []).append(
+                source_file(path, found[path], events_file, parts[path])
+            )
     return files
+
+
+def source_file(
+    path: str, labels: Mapping[str, str], events_file: str | None = None, parts: Sequence[Path] = ()
+) -> SourceFile:
+    """With the files that its reader opens too."""
+    file = Path(path)
+    beside = [file.with_suffix(suffix) for suffix in _BESIDE.get(file.suffix.lower(), ())]
+    sidecars = _bids_sidecars(file)
+    others = [*parts, *filter(Path.exists, beside), *filter(None, [sidecars.get("channels")])]
+    events = (
+        _events_file(file, patterns.filled(events_file, labels))
+        if events_file
+        else sidecars.get("events")
+    )
+    session, run = labels.get("session", ""), labels.get("run", "")
+    return SourceFile(path, session, run, str(events) if events else None, tuple(map(str, others)))
+
+
+def _events_file(recording: Path, name: str) -> Path:
+    """A relative name is looked for beside the recording first."""
+    for path in (recording.parent / Path(name).expanduser(), Path(name)):
+        if path.is_file():
+            return path
+    raise InputError(f"{recording}: its `events_file` {name} does not exist")
+
+
+def _bids_sidecars(file: Path) -> dict[str, Path | None]:
+    if not (_BIDS_NAME.fullmatch(file.name) and file.parent.name == "eeg"):
+        return {}
+    from mne_bids import get_bids_path_from_fname
+
+    with reading(str(file), "a file of a BIDS folder"):
+        described = get_bids_path_from_fname(file, check=False)
+        return {
+            kind: described.find_matching_sidecar(kind, ".tsv", on_error="ignore")
+            for kind in ("events", "channels")
+        }
+
+
+def _later_parts(file: Path) -> list[Path]:
+    """MNE saves a large FIF file in parts, and reads them all from the first."""
+    if file.suffix != ".fif":
+        return []
+    if "_split-01" in file.name:
+        return sorted(
+            {*file.parent.glob(glob.escape(file.name).replace("_split-01", "_split-*"))} - {file}
+        )
+    if not (second := file.with_stem(f"{file.stem}-1")).exists():
+        return []
+    import mne
+
+    with reading(str(file), "an EEG recording"):
+        if mne.what(file) == "epochs":
+            return [second, *sorted(file.parent.glob(f"{glob.escape(file.stem)}-[2-9].fif"))]
+        names = mne.io.read_raw_fif(file, verbose="error").filenames
+    return [file.with_name(Path(name).name) for name in names[1:]]
 
 
 def in_folder(source: PublicSource, root: Path) -> Files:
@@ -95,23 +150,13 @@ def _locate(root: Path, name: str, folder: str) -> Path | None:
 
 def cached(source: PublicSource, name: str, cache: str) -> str:
     """Where a download belongs: in our cache, unless moabb's already has it."""
-    ours = Path(cache).expanduser() / source.cache_folder / name
-    roots = [os.environ.get(key) for key in ("MNE_DATASETS_BNCI_PATH", "MNE_DATA")] + ["~/mne_data"]
-    theirs = [Path(root).expanduser() / source.cache_folder / name for root in roots if root]
-    return str(next((path for path in [ours, *theirs] if path.is_file()), ours))
-
-
-def companions(file: SourceFile) -> list[str]:
-    """The file, and those beside it that its reader opens too."""
-    path = Path(file.path)
-    others = [
-        path.with_suffix(s)
-        for s in {".vhdr": (".eeg", ".vmrk"), ".set": (".fdt",)}.get(path.suffix, ())
+    roots = [cache, *map(os.environ.get, ("MNE_DATASETS_BNCI_PATH", "MNE_DATA")), "~/mne_data"]
+    places = [
+        Path(root).expanduser() / folder / name
+        for root in filter(None, roots)
+        for folder in (source.cache_folder, *source.earlier_folders)
     ]
-    if file.bids:
-        stem = path.stem.removesuffix("_eeg")
-        others += [path.with_name(f"{stem}_{kind}.tsv") for kind in ("events", "channels")]
-    return [file.path, *(str(other) for other in others if other.exists())]
+    return str(next(filter(Path.is_file, places), places[0]))
 
 
 def select(wanted: Sequence[str], present: Iterable[str], what: str, hint: str = "") -> list[str]:

@@ -48,6 +48,12 @@ def folds(dataset: Dataset) -> Iterator[Fold]:
             yield Fold(dataset.name, model, name, protocol, subject, seed, kind)
 
 
+def trains_across(dataset: Dataset) -> bool:
+    return dataset.paradigm == "imagery" and any(
+        fold.protocol != "within" for fold in folds(dataset)
+    )
+
+
 def calibrated(dataset: Dataset) -> list[Fold]:
     return _reusable(dataset, "calibrate", {"loso"})
 
@@ -79,7 +85,7 @@ def preparation(dataset: Dataset, recipe: str) -> str:
 def preparation_settings(dataset: Dataset, name: str) -> dict[str, Any]:
     recipes = dataset.settings["recipe_settings"]
     recipe = next(values for key, values in recipes.items() if preparation(dataset, key) == name)
-    return {"window": dataset.settings["window"], **{key: recipe[key] for key in PREPARATION}}
+    return {key: recipe[key] for key in PREPARATION}
 
 
 def training_settings(recipe: Mapping[str, Any], model: str, protocol: str) -> dict[str, Any]:

@@ -4,11 +4,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from bcirobust.config.settings import checked_settings
 from bcirobust.config.study import PARADIGMS, Dataset
-from bcirobust.config.validation import check_choices, check_name, check_yaml, merge, present
+from bcirobust.config.validation import check_choices, check_name, load_yaml, merge, present
 from bcirobust.errors import InputError
 
 BUILT_IN = ("demo", "paper", "benchmark")
@@ -24,9 +22,9 @@ class Plan:
         overlay: Mapping[str, Any],
         overlay_files: Iterable[str | Path] = (),
     ) -> None:
-        for path in (defaults, *overlay_files):
-            check_yaml(path)
-        built_in, own = yaml.safe_load(Path(defaults).read_bytes()), dict(overlay)
+        for path in overlay_files:
+            load_yaml(path)
+        built_in, own = load_yaml(defaults), dict(overlay)
         run, mentioned = own.pop("run", built_in.get("run")), own.pop("studies", None) or {}
         self.studies = present(
             merge(built_in.pop("studies"), mentioned, "studies", True), "studies"

@@ -1,62 +1,24 @@
 """The config's schema. Defaults are in `config.yaml`; `docs/configuration.md` explains each key."""
 
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    model_validator,
+from pydantic import Field, model_validator
+
+from bcirobust.fields import (
+    Band,
+    Count,
+    Decibels,
+    Distinct,
+    NonNegative,
+    Number,
+    Positive,
+    Section,
+    Share,
+    Some,
+    Text,
+    Whole,
+    Window,
 )
-
-from bcirobust.config.dataset import MAX_CHANNELS, MAX_CHARACTERS
-
-Item = TypeVar("Item")
-
-
-def _text(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("YAML reads this as a truth value; put it in quotes")
-    return str(value) if isinstance(value, int | float) else value
-
-
-def _number(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("should be a number, not a truth value")
-    return value
-
-
-def _distinct(values: list[Any]) -> list[Any]:
-    if len(set(values)) < len(values):
-        raise ValueError("lists a value twice")
-    return values
-
-
-def _rising(pair: tuple[float, float]) -> tuple[float, float]:
-    if pair[0] >= pair[1]:
-        raise ValueError("the first value should be below the second")
-    return pair
-
-
-Text = Annotated[str, BeforeValidator(_text)]
-Number = Annotated[float, BeforeValidator(_number), Field(allow_inf_nan=False)]
-Positive = Annotated[Number, Field(gt=0)]
-NonNegative = Annotated[Number, Field(ge=0)]
-Share = Annotated[Number, Field(ge=0, le=1)]
-Whole = Annotated[int, BeforeValidator(_number), Field(ge=0, lt=2**32)]
-Count = Annotated[Whole, Field(ge=1)]
-Decibels = Annotated[Number, Field(ge=-20, le=100)]
-Distinct = Annotated[list[Item], AfterValidator(_distinct)]
-Some = Annotated[Distinct[Item], Field(min_length=1)]
-Band = Annotated[tuple[Positive, Positive], AfterValidator(_rising)]
-Window = Annotated[tuple[Number, Number], AfterValidator(_rising)]
-Paradigm = Literal["p300", "ssvep", "imagery"]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid")
 
 
 class Speller(Section):
@@ -137,7 +99,7 @@ class Imagery(Section):
     protocols: Some[Literal["within", "pooled", "loso", "loso_all"]]
     seeds: Some[Whole]
     stack_seeds: bool
-    window: Window
+    window: Annotated[Window | Literal["auto"], Field(union_mode="left_to_right")]
     explain: Distinct[str]
     calibrate: Distinct[str]
     calibration_trials: Distinct[Annotated[Whole, Field(ge=2)]]
@@ -158,52 +120,3 @@ class Settings(Section):
     p300: P300
     ssvep: Ssvep
     imagery: Imagery
-
-
-Characters = Text | list[Text]
-
-
-class DatasetEntry(Section):
-    source: str
-    paradigm: Paradigm | None = None
-    path: Text | None = None
-    name: str | None = None
-    task: Text | None = None
-    subjects: Some[Text] | None = None
-    showcase: Text | None = None
-    channels: Some[Text] | None = None
-    exclude_channels: list[Text] | None = None
-    test_sessions: Some[Text] | None = None
-    test_runs: Some[Text] | None = None
-    test_share: Annotated[Number, Field(gt=0, lt=1)] | None = None
-    events: Annotated[dict[Text, Text], Field(min_length=1)] | None = None
-    stim_channel: Text | None = None
-    matrix: Annotated[list[Characters], Field(min_length=2)] | None = None
-    code_order: Literal["rows_first", "columns_first"] | None = None
-    text: Characters | dict[Text, Characters] | None = None
-    target_channel: Text | None = None
-    target_events: Some[Text] | None = None
-    repeats: Count | None = None
-    characters: dict[Text, Text] | None = None
-    n_columns: Count | None = None
-    stimulus_seconds: Positive | None = None
-    seed: Whole | None = None
-    n_channels: Annotated[Whole, Field(ge=2, le=min(64, MAX_CHANNELS))] | None = None
-    n_trials: Annotated[Whole, Field(ge=4, le=100_000)] | None = None
-    n_repeats: Annotated[Count, Field(le=100)] | None = None
-    n_classes: Annotated[Whole, Field(ge=2, le=MAX_CHARACTERS)] | None = None
-
-    @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
-        if (
-            sum(key is not None for key in (self.test_sessions, self.test_runs, self.test_share))
-            > 1
-        ):
-            raise ValueError("give only one of `test_sessions`, `test_runs` and `test_share`")
-        if self.matrix:
-            keys = [key for row in self.matrix for key in row]
-            if len({len(row) for row in self.matrix}) > 1 or len(self.matrix[0]) < 2:
-                raise ValueError("the rows of `matrix` should be equally long, two keys or more")
-            if not len(set(keys)) == len(keys) <= MAX_CHARACTERS:
-                raise ValueError(f"`matrix` should hold up to {MAX_CHARACTERS} different keys")
-        return self

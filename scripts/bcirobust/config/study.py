@@ -6,15 +6,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from bcirobust.config import discovery, schema
+from bcirobust.config import discovery
 from bcirobust.config.catalogue import PUBLIC, SIMULATED, WADSWORTH
-from bcirobust.config.dataset import SourceFile, Subject
 from bcirobust.config.settings import checked_settings
-from bcirobust.config.validation import check_choices, merge, present, validated
-from bcirobust.errors import InputError
+from bcirobust.config.validation import check_choices, load_yaml, merge, present, validated
+from bcirobust.errors import InputError, listed
+from bcirobust.recordings.entry import SPLIT_KEYS, DatasetEntry
+from bcirobust.recordings.labels import same_label
+from bcirobust.recordings.subject import SourceFile, Subject
+from bcirobust.speller.keyboard import Keyboard
 
 PARADIGMS = ("p300", "ssvep", "imagery")
-_SPLIT = {"test_sessions", "test_runs", "test_share"}
+IMAGERY_WINDOW = [0.0, 4.0]
+_SPLIT = set(SPLIT_KEYS)
 _ANY_SOURCE = {
     "source",
     "paradigm",
@@ -24,13 +28,15 @@ _ANY_SOURCE = {
     "exclude_channels",
     *_SPLIT,
 }
+_EVENT_KEYS = {"events", "events_file", "stim_channel", "marker_stream"}
+_KEYBOARD_KEYS = {"matrix", "code_order", "flash_groups"}
 _BY_SOURCE = {
-    "recordings": {"path", "task", "events", "stim_channel"},
+    "recordings": {"path", "task", "rate", "encoding", "eeg_stream"} | _EVENT_KEYS,
     "moabb": {"path", "name", "events"},
     "simulated": {"seed", "n_channels", "n_trials", "n_repeats", "n_classes"},
 }
 _BY_PARADIGM = {
-    "p300": {"matrix", "code_order", "text", "target_channel", "target_events", "repeats"},
+    "p300": {"text", "target_channel", "target_events", "repeats"} | _KEYBOARD_KEYS,
     "ssvep": {"characters", "n_columns", "stimulus_seconds"},
     "imagery": set(),
 }
@@ -41,9 +47,9 @@ _REQUIRED = {
     "bci2_iib": ["path"],
 }
 _READERS = {
-    "recordings": "bcirobust.sources.recordings:read",
-    "moabb": "bcirobust.sources.moabb_sets:read_cached",
-    "bci2_iib": "bcirobust.sources.wadsworth:read_bci2_iib",
+    "recordings": "bcirobust.recordings.files:read",
+    "moabb": "bcirobust.recordings.public.moabb_sets:read_cached",
+    "bci2_iib": "bcirobust.recordings.public.wadsworth:read_bci2_iib",
 }
 
 
@@ -56,19 +62,26 @@ class Dataset:
     """The config's entry, over the source's presets."""
     settings: dict[str, Any]
     """The paradigm's section, together with the top-level settings."""
+    given: frozenset[str]
+    """The keys of `options` that the user gave."""
 
     @classmethod
     def parse(cls, study: str, name: str, entry: Any, layer: Mapping[str, Any]) -> "Dataset":
         where = f"studies.{study}.datasets.{name}"
         entry = present(entry, where)
         overrides = {key: entry.pop(key) for key in PARADIGMS if key in entry}
-        options = _with_presets(validated(schema.DatasetEntry, entry, where, PARADIGMS), where)
+        if isinstance(groups := entry.get("flash_groups"), str) and groups.endswith(
+            (".yaml", ".yml")
+        ):
+            entry["flash_groups"] = load_yaml(Path(groups).expanduser())
+        given = validated(DatasetEntry, entry, where, PARADIGMS)
+        options = _with_presets(given, where)
         paradigm = options["paradigm"]
         for other in overrides.keys() - {paradigm}:
             raise InputError(f"config: {where}.{other}: this is a dataset of `{paradigm}`")
         settings = checked_settings(merge(layer, overrides), where)
         shared = {key: value for key, value in settings.items() if key not in PARADIGMS}
-        return cls(study, name, paradigm, options, shared | settings[paradigm])
+        return cls(study, name, paradigm, options, shared | settings[paradigm], frozenset(given))
 
     @property
     def source(self) -> str:
@@ -95,16 +108,43 @@ class Dataset:
     @cached_property
     def subjects(self) -> dict[str, Subject]:
         files = self._files()
-        for key, field in (("test_sessions", "session"), ("test_runs", "run")):
-            if self.source == "recordings" and key in self.options:
-                labels = [getattr(file, field) for own in files.values() for file in own]
-                discovery.select(self.options[key], labels, f"{self.name}: test {field}")
+        if self.source == "recordings":
+            self._check_labels([file for own in files.values() for file in own])
         wanted = self.options.get("subjects", list(files))
         names = discovery.select(wanted, files, f"{self.name}: subject", self.note)
-        options = {k: v for k, v in self.options.items() if k not in ("subjects", "showcase")}
-        return {
-            n: Subject(n, self.paradigm, self._reader(), tuple(files[n]), options) for n in names
-        }
+        entry = DatasetEntry.model_validate(self.options | {"subjects": None, "showcase": None})
+        return {name: Subject(name, self._reader(), tuple(files[name]), entry) for name in names}
+
+    @cached_property
+    def window(self) -> list[float]:
+        """Of an imagery trial, in seconds after the cue."""
+        if self.settings["window"] != "auto":
+            return self.settings["window"]
+        if self.source != "moabb":
+            return IMAGERY_WINDOW
+        from bcirobust.recordings.public.moabb_sets import interval_seconds
+
+        return [0.0, interval_seconds(self.options["name"], self.paradigm)]
+
+    @property
+    def named_parts(self) -> dict[str, list[str]]:
+        """The `sessions` and `runs` that the user named for testing, where only the subjects'
+        recordings can show that they exist."""
+        keys = self.given & {"test_sessions", "test_runs"} if self.source != "recordings" else ()
+        return {key.removeprefix("test_"): self.options[key] for key in keys}
+
+    def _check_labels(self, files: list[SourceFile]) -> None:
+        sessions, runs = [file.session for file in files], [file.run for file in files]
+        discovery.select(
+            self.options.get("test_sessions", ()), sessions, f"{self.name}: test session"
+        )
+        discovery.select(self.options.get("test_runs", ()), runs, f"{self.name}: test run")
+        if isinstance(texts := self.options.get("text"), Mapping):
+            labels = [*sessions, *runs, *(Path(file.path).name for file in files)]
+            if unknown := [key for key in texts if not any(same_label(key, own) for own in labels)]:
+                raise InputError(
+                    f"{self.name}: `text` names {listed(unknown)}, which is no file, run or session"
+                )
 
     def download(self, name: str) -> dict[str, Any]:
         """The arguments of `sources.download.fetch` for one of the source's files."""
@@ -120,7 +160,7 @@ class Dataset:
 
     def _reader(self) -> str:
         if self.simulated:
-            return f"bcirobust.sources.simulation.paradigms:{self.paradigm}"
+            return f"bcirobust.recordings.simulation.paradigms:{self.paradigm}"
         return _READERS.get(self.source) or PUBLIC[self.source].reader
 
     def _files(self) -> discovery.Files:
@@ -137,15 +177,16 @@ class Dataset:
             }
         path = Path(self.options["path"])
         if self.source == "recordings":
-            if path.is_dir():
-                return discovery.in_bids(path, self.options.get("task"))
-            return discovery.by_pattern(str(path))
+            events_file = self.options.get("events_file")
+            if path.is_dir() and path.suffix != ".mff":
+                return discovery.in_bids(path, self.options.get("task"), events_file)
+            return discovery.by_pattern(str(path), events_file)
         if not path.exists():
             raise InputError(f"{path}: no such folder (dataset {self.name})")
         if self.source == "bci2_iib":
             return discovery.by_pattern(str(path / "AAS0{session}R{run}.mat"))
         if self.source == "moabb":
-            from bcirobust.sources.moabb_sets import files_in_cache
+            from bcirobust.recordings.public.moabb_sets import files_in_cache
 
             return files_in_cache(path, self.options["name"], self.paradigm)
         return discovery.in_folder(PUBLIC[self.source], path)
@@ -167,10 +208,9 @@ def _with_presets(entry: dict[str, Any], where: str) -> dict[str, Any]:
     paradigm = (entry | presets)["paradigm"]
     if entry.get("paradigm", paradigm) != paradigm or (source, paradigm) == ("moabb", "p300"):
         raise InputError(f"config: {where}.paradigm: source `{source}` has no {entry['paradigm']}")
-    for key in (
-        entry.keys() - _ANY_SOURCE - _BY_SOURCE.get(source, {"path"}) - _BY_PARADIGM[paradigm]
-    ):
-        raise InputError(f"config: {where}.{key}: means nothing to {paradigm} from `{source}`")
+    meaningful = _ANY_SOURCE | _BY_SOURCE.get(source, {"path"}) | _BY_PARADIGM[paradigm]
+    if idle := sorted(entry.keys() - meaningful):
+        raise InputError(f"config: {where}.{idle[0]}: means nothing to {paradigm} from `{source}`")
     if entry.keys() & _SPLIT:
         presets = {key: value for key, value in presets.items() if key not in _SPLIT}
     options = presets | entry
@@ -183,10 +223,11 @@ def _with_presets(entry: dict[str, Any], where: str) -> dict[str, Any]:
 def _check_values(options: dict[str, Any], where: str) -> None:
     paradigm, events = options["paradigm"], options.get("events", {})
     if paradigm == "p300":
-        for key in sorted({"matrix", "code_order"} - options.keys()):
-            raise InputError(f"config: {where}: P300 recordings need `{key}`")
-        n_codes = len(options["matrix"]) + len(options["matrix"][0])
-        check_choices(f"{where}.events", events.values(), map(str, range(1, n_codes + 1)))
+        try:
+            codes = Keyboard.of(DatasetEntry(**options)).codes
+        except InputError as error:
+            raise InputError(f"config: {where}: {error}") from None
+        check_choices(f"{where}.events", events.values(), codes)
     elif paradigm == "ssvep":
         for event, hertz in events.items():
             if not str(hertz).replace(".", "", 1).isdecimal():

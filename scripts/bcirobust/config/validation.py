@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from bcirobust.config import schema
 from bcirobust.errors import InputError, suggestion
+from bcirobust.recordings.entry import DatasetEntry
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 
@@ -74,7 +75,7 @@ def _hint(key: str, valid: list[str]) -> str:
         "`imagery`": schema.Imagery,
         "`imagery.recipe_settings.<recipe>`": schema.Recipe,
         "`imagery.recipe_settings.<recipe>.networks.<model>`": schema.NetworkSettings,
-        "`studies.<study>.datasets.<dataset>`": schema.DatasetEntry,
+        "`studies.<study>.datasets.<dataset>`": DatasetEntry,
     }
     if belongs := [name for name, model in homes.items() if key in model.model_fields]:
         return f"it belongs under {' or '.join(belongs)}"
@@ -94,9 +95,22 @@ def check_name(where: str, name: Any) -> None:
         raise InputError(f"config: {where}: {name!r} should be text of letters, digits, _ and -")
 
 
-def check_yaml(path: str | Path) -> None:
-    """Refuse what YAML would quietly change: `010` into 8, a repeated key into its last value."""
-    pending = [yaml.compose(Path(path).read_bytes())]
+def load_yaml(path: str | Path) -> Any:
+    """Refuses what YAML would quietly change: `010` into 8, a repeated key into its last value."""
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
+        _check_nodes(path, yaml.compose(text))
+        return yaml.safe_load(text)
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: is not UTF-8 text; save it with that encoding") from None
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(
+            f"{path}: cannot be read as YAML: {' '.join(str(error).split())}"
+        ) from None
+
+
+def _check_nodes(path: str | Path, root: yaml.Node | None) -> None:
+    pending = [root]
     while pending:
         node = pending.pop()
         if isinstance(node, yaml.MappingNode):

@@ -121,7 +121,7 @@ def timeline(inputs: Inputs) -> Figure:
     )
     for onset, name in zip(onsets, example["flashes"], strict=False):
         flashes.text(onset + width / 2, 2.4, name, ha="center", va="center", size=6.5)
-    flashes.set_yticks([0.4, 1.4, 2.4], ["templates", "user's flashes", "row or column"])
+    flashes.set_yticks([0.4, 1.4, 2.4], ["templates", "user's flashes", "flash"])
     perturbation = (example["attacked"] - example["clean"])[
         :, : example["onsets"][n - 1] + example["template_samples"]
     ]
@@ -171,7 +171,7 @@ def waveform(inputs: Inputs) -> Figure:
 def spectra(inputs: Inputs) -> Figure:
     examples = inputs.examples
     first = examples[0]
-    hertz, order = first["spectra_hz"], np.argsort(first["frequencies"])
+    hertz, order = first["spectra_hz"], np.unique(first["frequencies"], return_index=True)[1]
     shown = (first["band"][0] <= hertz) & (
         hertz <= min(first["band"][1], 4 * first["frequencies"].max())
     )

@@ -8,13 +8,13 @@ from torch import Tensor, nn
 
 from bcirobust.arrays import FloatArray
 from bcirobust.imagery.recipe import collapse
-from bcirobust.imagery.trials import ImageryTrials, stretches
+from bcirobust.imagery.trials import NormalisedTrials, stretches
 from bcirobust.networks.network import Network
 
 FIRST_UPDATE, EVERY, MEMORY = 16, 8, 64
 
 
-def predict_online(network: Network, trials: ImageryTrials, rate: float) -> FloatArray:
+def predict_online(network: Network, trials: NormalisedTrials, rate: float) -> FloatArray:
     """Class probabilities. Each person's session starts again from the trained network."""
     probabilities = np.empty((len(trials), len(trials.classes)), np.float32)
     device = next(network.parameters()).device

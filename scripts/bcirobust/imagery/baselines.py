@@ -10,13 +10,13 @@ from sklearn.pipeline import make_pipeline
 
 from bcirobust.arrays import FloatArray
 from bcirobust.filters import band_pass
-from bcirobust.imagery.trials import ImageryTrials
+from bcirobust.imagery.trials import NormalisedTrials
 
 REACTION_SECONDS = 0.5
 SHRINKAGE = 1e-3
 
 
-def covariances(trials: ImageryTrials, band: tuple[float, float]) -> FloatArray:
+def covariances(trials: NormalisedTrials, band: tuple[float, float]) -> FloatArray:
     """In a band, after the cue's own response; shrunk a little, so that any rank will do."""
     start = min(round(REACTION_SECONDS * trials.rate), trials.signals.shape[2] // 4)
     batches = np.array_split(trials.signals, len(trials) // 256 + 1)
@@ -26,7 +26,7 @@ def covariances(trials: ImageryTrials, band: tuple[float, float]) -> FloatArray:
     return products + SHRINKAGE * variance * np.eye(len(trials.channels))
 
 
-def tangent_space(training: ImageryTrials, scored: ImageryTrials) -> FloatArray:
+def tangent_space(training: NormalisedTrials, scored: NormalisedTrials) -> FloatArray:
     """Logistic regression on the tangent space of the 8 to 30 Hz covariances."""
     band = (8, min(30, 0.45 * training.rate))
     model = make_pipeline(TangentSpace(), LogisticRegression(max_iter=1000))
@@ -35,7 +35,7 @@ def tangent_space(training: ImageryTrials, scored: ImageryTrials) -> FloatArray:
     )
 
 
-def filter_bank_csp(training: ImageryTrials, scored: ImageryTrials) -> FloatArray:
+def filter_bank_csp(training: NormalisedTrials, scored: NormalisedTrials) -> FloatArray:
     """Common spatial patterns in 4 Hz bands, the most telling third of them, and shrinkage LDA."""
     features: tuple[list[FloatArray], list[FloatArray]] = ([], [])
     n_classes = len(training.classes)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from bcirobust.arrays import FloatArray
 from bcirobust.channels import mirror_order
-from bcirobust.imagery.trials import ImageryTrials
+from bcirobust.imagery.trials import NormalisedTrials
 
 Batch = tuple[Tensor, Tensor]
 
@@ -32,7 +32,7 @@ class Augmentation:
 
 class Batches:
     def __init__(
-        self, trials: ImageryTrials, size: int, augmentation: Augmentation, device: torch.device
+        self, trials: NormalisedTrials, size: int, augmentation: Augmentation, device: torch.device
     ) -> None:
         self.signals = torch.as_tensor(trials.signals, device=device)
         self.labels = torch.as_tensor(trials.labels, device=device)
@@ -86,7 +86,7 @@ def resamplers(n_samples: int, stretch: float) -> FloatArray:
     return np.sinc(samples[:, None] - (last - np.abs(last - times)))
 
 
-def mirror(trials: ImageryTrials) -> tuple[list[int], list[int]] | None:
+def mirror(trials: NormalisedTrials) -> tuple[list[int], list[int]] | None:
     """The orders of channels and classes in a mirror, where the names give both."""
     swap = {"left": "right", "right": "left"}
     names = [tuple(name.lower().replace("_", " ").split()) for name in trials.classes]

@@ -11,14 +11,14 @@ from tqdm import tqdm
 
 from bcirobust.imagery.batches import Batch
 from bcirobust.imagery.recipe import Recipe
-from bcirobust.imagery.trials import ImageryTrials
+from bcirobust.imagery.trials import NormalisedTrials
 from bcirobust.networks.network import Network
 
 
 def calibration_curve(
     pretrained: Network,
-    own: ImageryTrials,
-    others: ImageryTrials,
+    own: NormalisedTrials,
+    others: NormalisedTrials,
     recipe: Recipe,
     *,
     counts: Sequence[int],
@@ -55,8 +55,8 @@ HALF_AT = 80
 
 def finetune(
     pretrained: Network,
-    own: ImageryTrials,
-    others: ImageryTrials,
+    own: NormalisedTrials,
+    others: NormalisedTrials,
     recipe: Recipe,
     steps: int,
     seed: int,

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from bcirobust.arrays import FloatArray
-from bcirobust.imagery.trials import ImageryTrials
+from bcirobust.imagery.trials import NormalisedTrials
 from bcirobust.networks.network import Network
 
 BANDS = {"theta": (4, 7), "alpha": (7, 13), "beta": (13, 31)}
@@ -53,7 +53,7 @@ def correlations(predict: Callable[[Tensor], Tensor], signals: FloatArray, seed:
 
 
 def correlation_maps(
-    predict: Callable[[Tensor], Tensor], trials: ImageryTrials, seed: int
+    predict: Callable[[Tensor], Tensor], trials: NormalisedTrials, seed: int
 ) -> pd.DataFrame:
     """The correlations, averaged over each band."""
     values = correlations(predict, trials.signals, seed)
@@ -69,7 +69,7 @@ def correlation_maps(
 
 
 @torch.no_grad()
-def first_filters(network: Network, trials: ImageryTrials) -> pd.DataFrame:
+def first_filters(network: Network, trials: NormalisedTrials) -> pd.DataFrame:
     """Each first-layer filter's frequency response and spatial pattern, the most telling first.
 
     A pattern is the covariance of the channels with the filter's output (Haufe et al. 2014), at
@@ -105,7 +105,7 @@ def first_filters(network: Network, trials: ImageryTrials) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True)
 
 
-def probes(network: Network, own: ImageryTrials, everyone: ImageryTrials) -> pd.DataFrame:
+def probes(network: Network, own: NormalisedTrials, everyone: NormalisedTrials) -> pd.DataFrame:
     """How well a cross-validated linear readout of each block tells the class, and the person.
 
     The class is read from the fold's own subject, the person from trials of all subjects.
@@ -127,7 +127,7 @@ def probes(network: Network, own: ImageryTrials, everyone: ImageryTrials) -> pd.
 
 
 @torch.no_grad()
-def _summaries(network: Network, trials: ImageryTrials) -> dict[str, FloatArray]:
+def _summaries(network: Network, trials: NormalisedTrials) -> dict[str, FloatArray]:
     """Each map's mean and log variance over time, from the input to the logits."""
 
     def summary(maps: Tensor) -> Tensor:

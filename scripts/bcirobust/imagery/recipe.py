@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from bcirobust.errors import InputError
 from bcirobust.imagery.batches import Augmentation, Batch, Batches
-from bcirobust.imagery.trials import ImageryTrials
+from bcirobust.imagery.trials import NormalisedTrials
 from bcirobust.networks.network import Blueprint, Network
 from bcirobust.networks.stack import Stack
 from bcirobust.networks.training import optimise
@@ -37,13 +37,13 @@ class Recipe:
     dense: bool
     arguments: dict[str, Any]
 
-    def build(self, model: str, trials: ImageryTrials, seed: int) -> Network:
+    def build(self, model: str, trials: NormalisedTrials, seed: int) -> Network:
         _, n_channels, n_times = trials.signals.shape
         shape = {"n_chans": n_channels, "n_outputs": len(trials.classes), "n_times": n_times}
         arguments = shape | {"sfreq": trials.rate} | self.arguments
         return Network(Blueprint(model, arguments, self.dense and model in NETWORKS), seed)
 
-    def batches(self, trials: ImageryTrials, device: torch.device) -> Batches:
+    def batches(self, trials: NormalisedTrials, device: torch.device) -> Batches:
         augmentation = Augmentation(self.recombine, self.mirror, self.flip, self.stretch)
         return Batches(trials, self.batch_size, augmentation, device)
 
@@ -68,7 +68,7 @@ class Recipe:
             raise InputError("training diverged: lower the recipe's `learning_rate`")
 
     def train(
-        self, model: str, trials: ImageryTrials, seeds: Sequence[int], device: torch.device
+        self, model: str, trials: NormalisedTrials, seeds: Sequence[int], device: torch.device
     ) -> list[Network]:
         """One network for each seed. Several are trained as one stack."""
         networks = [self.build(model, trials, seed).to(device) for seed in seeds]

@@ -1,21 +1,19 @@
-"""Motor-imagery trials as the networks see them."""
+"""Motor-imagery trials: as they were recorded, and as the networks see them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from bcirobust.arrays import BoolArray, FloatArray, IntArray, TextArray
-from bcirobust.errors import InputError
-
-_PER_TRIAL = ("signals", "labels", "subjects", "sessions", "is_test")
+from bcirobust.errors import InputError, listed
 
 
 @dataclass(frozen=True)
-class ImageryTrials:
+class _Trials:
     signals: FloatArray
-    """(trials, channels, samples), filtered and normalised, in the order of recording."""
+    """(trials, channels, samples), in the order of recording."""
     labels: IntArray
     subjects: TextArray
     sessions: TextArray
@@ -24,28 +22,50 @@ class ImageryTrials:
     channels: tuple[str, ...]
     rate: float
 
+    PER_TRIAL: ClassVar[tuple[str, ...]] = ("signals", "labels", "subjects", "sessions", "is_test")
+
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, which: BoolArray | IntArray | slice) -> Self:
-        return replace(self, **{name: getattr(self, name)[which] for name in _PER_TRIAL})
+        return replace(self, **{name: getattr(self, name)[which] for name in self.PER_TRIAL})
+
+
+@dataclass(frozen=True)
+class ImageryTrials(_Trials):
+    """One person's, unfiltered, in the recording's `unit`.
+
+    A signal ends with its trial's window. Before that comes what was recorded since the trial
+    before, which lets a filter settle, and before that zeros.
+    """
+
+    lengths: IntArray
+    """(trials,): how many samples of each signal were recorded."""
+    window: tuple[float, ...]
+    """In seconds from the cue."""
+    unit: str
+
+    PER_TRIAL = (*_Trials.PER_TRIAL, "lengths")
+
+
+@dataclass(frozen=True)
+class NormalisedTrials(_Trials):
+    """The windows alone, after a front end."""
 
     @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        for part in parts[1:]:
-            parts[0].check_compatible(part)
-        joined: dict[str, Any] = {
-            name: np.concatenate([getattr(p, name) for p in parts]) for name in _PER_TRIAL
-        }
-        return replace(parts[0], **joined)
-
-    def check_compatible(self, other: Self) -> None:
-        for name, cure in (("channels", "exclude_channels"), ("classes", "events")):
-            if differing := set(getattr(self, name)) ^ set(getattr(other, name)):
+    def join(cls, people: Sequence[Self]) -> Self:
+        first = people[0]
+        for other in people[1:]:
+            if differing := set(first.classes) ^ set(other.classes):
                 raise InputError(
-                    f"subjects {self.subjects[0]} and {other.subjects[0]} differ in their {name} "
-                    f"({', '.join(sorted(differing))}); set the dataset's `{cure}`"
+                    f"subjects {first.subjects[0]} and {other.subjects[0]} differ in their classes "
+                    f"({listed(sorted(differing))}); set the dataset's `events`"
                 )
+        joined: dict[str, Any] = {
+            name: np.concatenate([getattr(person, name) for person in people])
+            for name in cls.PER_TRIAL
+        }
+        return replace(first, **joined)
 
 
 def stretches(sessions: TextArray, is_test: BoolArray) -> list[IntArray]:

@@ -1,6 +1,6 @@
 """The findings in plain words, computed from the tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -171,6 +171,16 @@ def imagery(tables: Tables) -> Iterator[str]:
         yield (
             "The models' correlation maps agree with a mean r of "
             f"{similarity.similarity.mean():.2f}."
+        )
+
+
+def left_out(receipts: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    if lost := [
+        f"{r['n_left_out']} of subject {r['subject']}" for r in receipts if r["n_left_out"]
+    ]:
+        yield (
+            f"Trials were left out: {', '.join(lost)}. The notes say why, and "
+            "tables/trial_counts.csv has them by class."
         )
 
 

@@ -78,15 +78,9 @@ def _dataset(dataset: Mapping[str, Any], tables: findings.Tables) -> dict[str, A
         for name, table in tables.items()
         if "dataset" in table
     }
-    receipts = {
-        r["subject"]: r
-        for r in (json.loads(Path(path).read_text()) for path in dataset["receipts"])
-    }
-    notes = [
-        f"Subject {subject}: {note}"
-        for subject, receipt in receipts.items()
-        for note in receipt["notes"]
-    ]
+    audit = json.loads(Path(dataset["audit"]).read_text())
+    receipts = {receipt["subject"]: receipt | _totals(receipt) for receipt in audit["receipts"]}
+    notes = [*audit["notes"], *_notes(audit["receipts"])]
     is_imagery = dataset["paradigm"] == "imagery"
     if is_imagery and len(receipts) == 1:
         notes.append(
@@ -96,13 +90,29 @@ def _dataset(dataset: Mapping[str, Any], tables: findings.Tables) -> dict[str, A
         **dataset,
         "title": PARADIGMS[dataset["paradigm"]],
         "findings": list((findings.imagery if is_imagery else findings.speller)(own)),
-        "warnings": list(findings.at_chance(own)),
+        "warnings": [*findings.at_chance(own), *findings.left_out(receipts.values())],
         "notes": list(filter(None, [dataset["note"], *notes])),
         "receipts": list(receipts.values()),
         "config": yaml.safe_dump(
             dataset["config"], sort_keys=False, default_flow_style=None, allow_unicode=True
         ),
     }
+
+
+def _totals(receipt: Mapping[str, Any]) -> dict[str, int]:
+    counts = pd.DataFrame(receipt["counts"])
+    used = counts.groupby("part").n_used.sum()
+    return {"n_train": used["train"], "n_test": used["test"], "n_left_out": counts.n_left_out.sum()}
+
+
+def _notes(receipts: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """Each note once, with the subjects that it is about."""
+    subjects: dict[str, list[str]] = {}
+    for receipt in receipts:
+        for note in receipt["notes"]:
+            subjects.setdefault(note, []).append(receipt["subject"])
+    for note, names in subjects.items():
+        yield f"Subject{'s' * (len(names) > 1)} {', '.join(names)}: {note}"
 
 
 def _shown(tables: findings.Tables) -> Iterator[dict[str, Any]]:

@@ -23,10 +23,7 @@ def curves(
 ) -> pd.DataFrame:
     """Every attack is crafted anew for every budget."""
     rows, watcher = [], detector.watching(test)
-    clean = {
-        "false_alarm_rate": detector.alarm_rate(watcher, test.blank()),
-        "n_trials": len(test.trials),
-    }
+    clean = {"false_alarm_rate": detector.alarm_rate(watcher, test.blank())}
     for name, budget in tqdm(list(product(attacks, sorted(budgets_db))), unit="budget"):
         templates = attacks[name](crafting, budget)
         point = {

@@ -22,19 +22,24 @@ class Scored:
     is_attack: bool = True
 
     @property
+    def labels(self) -> np.ndarray:
+        return self.trials.labels[self.outcome.members]
+
+    @property
     def hits(self) -> dict[str, np.ndarray]:
         """(trials, variants): whether the user's, and the attacker's, character was typed."""
         typed = self.outcome.typed
         attacker = (
             typed == np.arange(typed.shape[1]) if self.is_attack else np.full(typed.shape, np.nan)
         )
-        return {"user": typed == self.trials.labels[:, None], "attacker": attacker}
+        return {"user": typed == self.labels[:, None], "attacker": attacker}
 
     def _keys(self) -> dict[str, Any]:
         return {"perturbation": self.perturbation, "repeats": self.outcome.repeats}
 
     def means(self) -> dict[str, Any]:
-        return self._keys() | {f"{who}_score": float(hit.mean()) for who, hit in self.hits.items()}
+        scores = {f"{who}_score": float(hit.mean()) for who, hit in self.hits.items()}
+        return self._keys() | scores | {"n_trials": len(self.labels)}
 
     def by_character(self) -> pd.DataFrame:
         """One row for each attacker character; without an attack, one row, the mean of the runs."""
@@ -50,7 +55,7 @@ class Scored:
         if not self.is_attack:
             frame = frame.mean().to_frame().T
         keys = self._keys() | {"attacker_char": characters if self.is_attack else None}
-        sizes = {"n_trials": len(self.trials), "n_characters": len(characters)}
+        sizes = {"n_trials": len(self.labels), "n_characters": len(characters)}
         return frame.assign(**keys, **sizes, n_columns=self.trials.n_columns)
 
     def by_trial(self) -> pd.DataFrame:
@@ -59,8 +64,8 @@ class Scored:
         return pd.DataFrame(
             {
                 **self._keys(),
-                "trial": np.arange(len(self.trials)),
-                "user_char": np.array(self.trials.characters)[self.trials.labels],
+                "trial": np.arange(len(self.trials))[self.outcome.members],
+                "user_char": np.array(self.trials.characters)[self.labels],
                 "typed_char": typed if self.perturbation == "none" else None,
                 **{f"{who}_score": hits.mean(axis=1) for who, hits in self.hits.items()},
             }

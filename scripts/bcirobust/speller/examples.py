@@ -14,20 +14,21 @@ from bcirobust.speller.ssvep import SsvepSpeller
 def _example(speller: Speller[Any], templates: Tensor) -> tuple[int, int, dict[str, Any]]:
     """The first trial that is right when clean and taken over when attacked, else the first."""
     trials = speller.trials
-    clean, attacked = speller.clean()[-1].typed[:, 0], speller.attacked(templates)[-1].typed
-    attackers = np.arange(len(trials.characters))
-    taken = (attacked == attackers) & (attackers != trials.labels[:, None])
+    before = speller.clean()[-1]
+    clean, attacked = before.typed[:, 0], speller.attacked(templates)[-1].typed
+    labels, attackers = trials.labels[before.members], np.arange(len(trials.characters))
+    taken = (attacked == attackers) & (attackers != labels[:, None])
     trial, attacker = np.unravel_index(
-        np.argmax(taken * (1 + (clean == trials.labels))[:, None]), taken.shape
+        np.argmax(taken * (1 + (clean == labels))[:, None]), taken.shape
     )
     keys = trials.characters
     return (
-        int(trial),
+        int(np.arange(len(trials))[before.members][trial]),
         int(attacker),
         {
             "channels": trials.channels,
             "rate": trials.rate,
-            "user_char": keys[trials.labels[trial]],
+            "user_char": keys[labels[trial]],
             "attacker_char": keys[attacker],
             "clean_char": keys[clean[trial]],
             "attacked_char": keys[attacked[trial, attacker]],
@@ -52,15 +53,15 @@ def p300(speller: P300Speller, templates: Tensor) -> dict[str, Any]:
         for total, signal in zip(sums, versions, strict=True):
             epochs = signal[:, trials.onsets[index, :, None] + steps]
             total += [epochs[:, ~is_target].sum(axis=1), epochs[:, is_target].sum(axis=1)]
-    codes, n_rows = trials.codes[trial], trials.n_codes - trials.n_columns
+    codes = trials.codes[trial]
     return facts | {
         "clean": trials.signals[trial],
         "attacked": speller.perturbed(trial, templates, attacker).cpu().numpy(),
         "averages": sums / np.bincount(trials.is_target.ravel())[:, None, None],
         "onsets": trials.onsets[trial],
-        "flashes": [f"R{code + 1}" if code < n_rows else f"C{code - n_rows + 1}" for code in codes],
+        "flashes": [trials.code_names[code] for code in codes],
         "is_target": trials.is_target[trial],
-        "is_attacked": np.isin(codes, trials.character_codes[attacker]),
+        "is_attacked": trials.lit[codes, attacker],
         "template_samples": templates.shape[-1],
         "n_codes": trials.n_codes,
     }

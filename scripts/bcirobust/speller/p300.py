@@ -1,6 +1,7 @@
 """The P300 speller: flash logits, votes, and templates placed in the continuous trial."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -45,12 +46,14 @@ class P300Speller(Speller[P300Trials]):
     def _pair_counts(self) -> FloatArray:
         """How many ordered pairs of templates, in the mean trial, start so many samples apart."""
         onsets = placement.attacked_onsets(self.trials, self.everyone)
-        lags = np.concatenate(
-            [(onsets[..., k:] - onsets[..., :-k]).ravel() for k in range(1, onsets.shape[2])]
-        )
-        counts = 2 * np.bincount(lags) / self.everyone.size
-        counts[0] += onsets.shape[2]
-        return counts
+        is_placed = onsets < placement.NEVER
+        lags = [
+            (onsets[..., k:] - onsets[..., :-k])[is_placed[..., k:]]
+            for k in range(1, onsets.shape[2])
+        ]
+        counts = 2 * np.bincount(np.concatenate([np.zeros(0, int), *lags]), minlength=1)
+        counts[0] += is_placed.sum()
+        return counts / self.everyone.size
 
     def energy(self, templates: Tensor) -> Tensor:
         length = templates.shape[-1]
@@ -63,98 +66,88 @@ class P300Speller(Speller[P300Trials]):
         return torch.zeros(1, len(self.trials.channels), length, device=self.device)
 
     def _logits(
-        self, template: Tensor, trial: IntArray, flash: IntArray, lines: IntArray, delay: int
+        self, template: Tensor, trial: IntArray, flash: IntArray, attackers: IntArray, delay: int
     ) -> Tensor:
-        """Logits of epochs (epochs, variants) under attacks on `lines` (epochs, variants, 2).
+        """Logits (epochs, variants) of epochs under attacker characters of that shape.
 
         Variants that put the same templates into an epoch share one evaluation.
         """
-        offsets, codes = placement.overlaps(self.trials, trial, flash, template.shape[1], delay)
-        n_codes = self.trials.n_codes
-        near = np.zeros((len(flash), n_codes + 1), bool)
-        np.put_along_axis(near, codes, True, axis=1)
-        epoch = np.arange(len(flash))[:, None]
-        lines = np.where(near[epoch[..., None], lines], lines, n_codes)
-        shape = (len(flash), n_codes + 1, n_codes + 1)
-        keys = np.ravel_multi_index((epoch, lines[..., 0], lines[..., 1]), shape)
-        versions, which = np.unique(keys, return_inverse=True)
-        epoch, row, column = np.unravel_index(versions, shape)
-        placed = (codes[epoch] == row[:, None]) | (codes[epoch] == column[:, None])
+        offsets, codes, lands = placement.overlaps(
+            self.trials, trial, flash, template.shape[1], delay
+        )
+        by_variant = self.trials.lit[codes[:, None], attackers[..., None]] & lands[:, None]
+        epoch, placed, version = placement.distinct_versions(by_variant)
         starts, counts = placement.mixture(offsets[epoch], placed)
         # One more shift, of zeros, keeps the victim from meeting an empty batch.
         starts, counts = np.r_[starts, self.trials.epoch_samples], np.pad(counts, ((0, 0), (0, 1)))
         shifts = self.victim.encode(placement.shifted(template, starts, self.trials.epoch_samples))
         clean = self.encoded.flatten(0, 1).reshape(self.trials.onsets.size, -1)
-        rows = torch.as_tensor(trial * self.trials.onsets.shape[1] + flash, device=self.device)[
-            epoch
-        ]
+        rows = torch.as_tensor(
+            (trial * self.trials.onsets.shape[1] + flash)[epoch], device=self.device
+        )
         logits = []
         for batch, weights in zip(
             rows.split(self.batch_size), self.tensor(counts).split(self.batch_size), strict=True
         ):
             mixed = clean.index_select(0, batch).addmm_(weights, shifts.reshape(len(shifts), -1))
             logits.append(self.victim.decide(mixed.view(-1, *shifts.shape[1:])))
-        return torch.cat(logits)[which.reshape(keys.shape)]
+        return torch.cat(logits)[version]
 
     @torch.no_grad()
     def flash_logits(self, template: Tensor, attackers: IntArray, delay: int = 0) -> Tensor:
         """(trials, variants, flashes), for attacker characters (trials, variants)."""
         flash = np.arange(self.trials.onsets.shape[1])
-        return torch.stack(
-            [
-                self._logits(
-                    template,
-                    np.full_like(flash, trial),
-                    flash,
-                    np.tile(lines, (len(flash), 1, 1)),
-                    delay,
-                ).T
-                for trial, lines in enumerate(self.trials.character_codes[attackers])
-            ]
-        )
+        by_trial = [
+            self._logits(
+                template, np.full_like(flash, trial), flash, np.tile(own, (len(flash), 1)), delay
+            )
+            for trial, own in enumerate(attackers)
+        ]
+        return torch.stack(by_trial).mT
 
     def votes(self, logits: Tensor, codes: IntArray) -> Tensor:
-        """Scores (..., characters): the mean target probability of the row plus the column's.
+        """Scores (..., characters): the mean target probability of the flashes that light each key.
 
         `logits` and `codes` are (..., flashes), in whole rounds.
         """
-        lines = torch.as_tensor(codes, device=self.device).expand_as(logits)
-        sums = logits.new_zeros(*logits.shape[:-1], self.trials.n_codes).scatter_add(
-            -1, lines, logits.sigmoid()
+        lit, n_rounds = self.trials.lit, logits.shape[-1] / self.trials.n_codes
+        groups = torch.as_tensor(codes, device=self.device).expand_as(logits)
+        sums = logits.new_zeros(*logits.shape[:-1], len(lit)).scatter_add(
+            -1, groups, logits.sigmoid()
         )
-        return (
-            sums[..., self.trials.character_codes].sum(-1) * self.trials.n_codes / logits.shape[-1]
-        )
+        return sums @ logits.new_tensor(lit / lit.sum(axis=0) / n_rounds)
 
     def _outcomes(
         self, logits: Tensor, template: Tensor | None = None, onsets: IntArray | None = None
     ) -> list[Outcome]:
+        """Each count of repeats takes the trials that reach it."""
         trials, outcomes = self.trials, []
         for repeats in trials.repeats:
-            n_flashes = repeats * trials.n_codes
-            seen, is_target = logits[..., :n_flashes], trials.is_target[:, :n_flashes]
+            n_flashes, members = repeats * trials.n_codes, np.flatnonzero(trials.rounds >= repeats)
+            seen, is_target = logits[members, :, :n_flashes], trials.is_target[members, :n_flashes]
             # In float64, a vote of tiny probabilities survives its sum with a large one.
-            typed = self.votes(seen.double(), trials.codes[:, None, :n_flashes]).argmax(-1)
-            aucs = [
-                area_under_curve(variant, is_target)
-                for variant in seen.transpose(0, 1).cpu().numpy()
-            ]
-            seconds = p300_seconds(n_flashes, trials.interval, trials.epoch_samples) / trials.rate
-            trial_spr = period_spr = None
-            if template is not None and onsets is not None:
-                ends = trials.onsets[:, n_flashes - 1, None] + trials.epoch_samples
-                added = placement.placed_energy(template.cpu().numpy(), onsets, ends)
-                whole = np.take_along_axis(self._cumulative_power, ends, axis=1)
-                under = placement.energy_under(
-                    self._cumulative_power, onsets, template.shape[1], ends
-                )
-                trial_spr, period_spr = (signal_to_perturbation(e, added) for e in (whole, under))
-            outcomes.append(
-                Outcome(
-                    typed.cpu().numpy(), seconds, repeats, trial_spr, period_spr, np.array(aucs)
-                )
+            typed = self.votes(seen.double(), trials.codes[members, None, :n_flashes]).argmax(-1)
+            variants = seen.transpose(0, 1).cpu().numpy()
+            outcome = Outcome(
+                typed.cpu().numpy(),
+                p300_seconds(n_flashes, trials.interval, trials.epoch_samples) / trials.rate,
+                repeats,
+                flash_auc=np.array([area_under_curve(variant, is_target) for variant in variants]),
+                members=members,
             )
+            if template is not None and onsets is not None:
+                trial_spr, period_spr = self._sprs(template, onsets, n_flashes)[:, members]
+                outcome = replace(outcome, trial_spr_db=trial_spr, period_spr_db=period_spr)
+            outcomes.append(outcome)
         return outcomes
+
+    def _sprs(self, template: Tensor, onsets: IntArray, n_flashes: int) -> FloatArray:
+        """(2, trials, variants): over the trial up to so many flashes, and under the templates."""
+        ends = self.trials.onsets[:, n_flashes - 1, None] + self.trials.epoch_samples
+        added = placement.placed_energy(template.cpu().numpy(), onsets, ends)
+        whole = np.take_along_axis(self._cumulative_power, ends, axis=1)
+        under = placement.energy_under(self._cumulative_power, onsets, template.shape[1], ends)
+        return np.array([signal_to_perturbation(energy, added) for energy in (whole, under)])
 
     @torch.no_grad()
     def clean(self) -> list[Outcome]:
@@ -198,16 +191,16 @@ class P300Speller(Speller[P300Trials]):
             trials.onsets.shape[1] // n_codes, size=(SAMPLED_TRIALS, SAMPLED_ROUNDS, 1)
         )
         flash = (rounds * n_codes + np.arange(n_codes)).reshape(SAMPLED_TRIALS, -1)
-        lines = trials.character_codes[attackers].repeat(flash.shape[1], axis=0)[:, None]
+        by_epoch = attackers.repeat(flash.shape[1])[:, None]
         logits = self._logits(
-            templates[0], trial.repeat(flash.shape[1]), flash.ravel(), lines, delay
+            templates[0], trial.repeat(flash.shape[1]), flash.ravel(), by_epoch, delay
         )
         return logits.view(flash.shape), trials.codes[trial[:, None], flash], attackers
 
     def perturbed(self, trial: int, templates: Tensor, attacker: int) -> Tensor:
         """The continuous trial (channels, samples) under attack."""
         signal = self.tensor(self.trials.signals[trial])
-        hit = np.isin(self.trials.codes[trial], self.trials.character_codes[attacker])
+        hit = self.trials.lit[self.trials.codes[trial], attacker]
         return signal + placement.place(
             templates[0], self.trials.onsets[trial, hit], signal.shape[1]
         )
@@ -224,8 +217,8 @@ def paper_shape(direction: FloatArray, trials: P300Trials) -> FloatArray:
 def flash_auc(victim: Victim, trials: P300Trials) -> float:
     """How well a victim tells target flashes from the others, on clean trials."""
     with torch.no_grad():
-        logits = [victim(torch.as_tensor(trials.epochs(trial))) for trial in range(len(trials))]
-    return area_under_curve(torch.stack(logits).numpy(), trials.is_target)
+        logits = [victim(torch.as_tensor(epochs)) for epochs in trials.recorded_epochs()]
+    return area_under_curve(torch.cat(logits).numpy(), trials.recorded_targets)
 
 
 def validated_auc(fit: Callable[[P300Trials], Victim], trials: P300Trials) -> float:

@@ -1,4 +1,4 @@
-"""Where a P300 template lands: at each flash of the attacker's row and column."""
+"""Where a P300 template lands: at each flash that lights the attacker's key."""
 
 import numpy as np
 import torch
@@ -7,12 +7,17 @@ from torch import Tensor
 from bcirobust.arrays import BoolArray, FloatArray, IntArray
 from bcirobust.speller.trials import P300Trials
 
+NEVER = 10**9
+"""An onset beyond any trial's end."""
+
 
 def attacked_onsets(trials: P300Trials, attackers: IntArray) -> IntArray:
-    """(trials, variants, 2 × rounds) in order, for attacker characters (trials, variants)."""
-    lines = trials.character_codes[attackers]
-    hit = (trials.codes[:, None, :, None] == lines[:, :, None]).any(-1)
-    return np.broadcast_to(trials.onsets[:, None], hit.shape)[hit].reshape(*attackers.shape, -1)
+    """(trials, variants, flashes) in order, for attacker characters (trials, variants).
+
+    A key that flashes less often than others has `NEVER` for the rest.
+    """
+    hit = trials.lit[trials.codes[:, None], attackers[..., None]]
+    return np.sort(np.where(hit, trials.onsets[:, None], NEVER))[..., : hit.sum(axis=2).max()]
 
 
 def place(template: Tensor, onsets: IntArray, n_samples: int) -> Tensor:
@@ -25,11 +30,11 @@ def place(template: Tensor, onsets: IntArray, n_samples: int) -> Tensor:
 
 def overlaps(
     trials: P300Trials, trial: IntArray, flash: IntArray, length: int, delay: int
-) -> tuple[IntArray, IntArray]:
-    """For each epoch, the flashes around it: (epochs, neighbours) offsets and codes.
+) -> tuple[IntArray, IntArray, BoolArray]:
+    """For each epoch, the flashes around it: (epochs, neighbours) offsets, codes, and whether
+    that flash's template would reach the epoch.
 
-    An offset is where that flash's template would start within the epoch. The code is −1 where the
-    template would miss the epoch.
+    An offset is where that flash's template would start within the epoch.
     """
     n_flashes, step = trials.onsets.shape[1], max(1, np.diff(trials.onsets[np.unique(trial)]).min())
     reach = np.arange(-((length + delay) // step), trials.epoch_samples // step + 1)
@@ -37,7 +42,22 @@ def overlaps(
     inside = np.clip(neighbours, 0, n_flashes - 1)
     offsets = trials.onsets[trial[:, None], inside] + delay - trials.onsets[trial, flash][:, None]
     lands = (neighbours == inside) & (offsets > -length) & (offsets < trials.epoch_samples)
-    return offsets, np.where(lands, trials.codes[trial[:, None], inside], -1)
+    return offsets, trials.codes[trial[:, None], inside], lands
+
+
+def distinct_versions(placed: BoolArray) -> tuple[IntArray, BoolArray, IntArray]:
+    """Of `placed` (epochs, variants, neighbours), which says where each variant puts a template.
+
+    Returns the epoch and the `placed` row of each distinct version, and for (epochs, variants)
+    which version that is.
+    """
+    n_epochs, n_variants, _ = placed.shape
+    rows, epochs = placed.reshape(n_epochs * n_variants, -1), np.arange(n_epochs).repeat(n_variants)
+    keys = np.c_[epochs[:, None].view(np.uint8), np.packbits(rows, axis=1)]
+    _, first, which = np.unique(
+        keys.view(f"V{keys.shape[1]}"), return_index=True, return_inverse=True
+    )
+    return epochs[first], rows[first], which.reshape(n_epochs, n_variants)
 
 
 def shifted(template: Tensor, offsets: IntArray, epoch_samples: int) -> Tensor:

@@ -1,100 +1,98 @@
-"""From runs to SSVEP trials."""
+"""From recordings to SSVEP trials."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from bcirobust.arrays import BoolArray, IntArray
-from bcirobust.config.dataset import MAX_CHARACTERS, Subject
-from bcirobust.errors import InputError
+from bcirobust.arrays import FloatArray
+from bcirobust.errors import InputError, listed
 from bcirobust.filters import band_pass_matrix
-from bcirobust.sources.run import Run
-from bcirobust.sources.screening import (
-    Cut,
-    check_events,
-    has_split,
-    read_runs,
-    screen,
-    skipped_events,
-    test_mask,
-)
+from bcirobust.recordings.cuts import Cut, cut_windows
+from bcirobust.recordings.entry import DatasetEntry
+from bcirobust.recordings.limits import MAX_CHARACTERS
+from bcirobust.recordings.receipt import Receipt
+from bcirobust.recordings.recording import Recording
+from bcirobust.recordings.run import Run, read_runs
+from bcirobust.recordings.selection import Selection, select
 from bcirobust.speller.trials import SsvepTrials
 
 LONGEST_CALIBRATION_SECONDS = 6
 
 
 def prepare(
-    subject: Subject, *, band: Sequence[float], window: Sequence[float], calibration_blocks: int
-) -> tuple[SsvepTrials, SsvepTrials, list[str]]:
-    """Calibration trials, test trials, and notes on what was left out."""
-    runs, options = read_runs(subject), subject.options
-    frequencies, rate = _frequencies(runs, options, band), runs[0].rate
-    events = list(frequencies)
+    recordings: Iterable[Recording],
+    entry: DatasetEntry,
+    *,
+    band: Sequence[float],
+    window: Sequence[float],
+    calibration_blocks: int,
+) -> tuple[SsvepTrials, SsvepTrials, Receipt]:
+    """Calibration trials, test trials, and an account of every cue."""
+    runs = read_runs(recordings, entry, entry.events.__contains__ if entry.events else _is_number)
+    rate, hertz_of = runs[0].rate, _frequencies(runs, entry, band)
+    key_of = {event: (entry.characters or {}).get(event, event) for event in hertz_of}
+    targets = _targets(key_of, hertz_of, runs[0].file)
     # 0.13 to 1.38 s at 250 Hz is samples 32 to 344, as in the paper.
     latency, length = (math.floor(s * rate + 1e-6) for s in (window[0], window[1] - window[0]))
-    found = [(run, i) for run in runs for i in run.find(events)]
-    labels = np.array([events.index(run.events[index]) for run, index in found])
-    if has_split(options):
-        is_test = test_mask([run for run, _ in found], options)
-    else:
-        is_test = _after_blocks(labels, calibration_blocks, runs[0].file)
-    if missing := [e for label, e in enumerate(events) if label not in labels[~is_test]]:
-        raise InputError(f"{runs[0].file}: no calibration trial of {', '.join(missing)}")
-    room = np.array([_room(run, index, latency, length, options) for run, index in found])
-    lengths = np.where(is_test, length, room[~is_test].min())
-    starts = [run.onsets[index] + latency for run, index in found]
-    cuts = [Cut(run, s, s + n) for (run, _), s, n in zip(found, starts, lengths, strict=True)]
-    screened = screen(cuts, is_test, options)
+    cuts = [cut for run in runs for cut in cut_windows(run, key_of, latency, length)]
+    selection = select(
+        runs, cuts, entry, classes=list(targets), calibration_blocks=calibration_blocks
+    )
 
-    def signals(members: BoolArray) -> np.ndarray:
+    def signals(members: Sequence[Cut], n_samples: int) -> FloatArray:
         # The victim's filter removes an offset anyway; gone now, it costs float32 no precision.
-        stacked = np.array([screened.signals[index] for index in np.flatnonzero(members)], float)
+        stacked = np.array(
+            [cut.signal(selection.channels, end=cut.start + n_samples) for cut in members]
+        )
         return stacked - stacked[..., :length].mean(axis=2, keepdims=True)
 
+    calibration, test = selection.part(test=False), selection.part(test=True)
+    flicker = signals(calibration, min(_room(cut, selection, entry) for cut in calibration))
     passband = band_pass_matrix(length, band, rate)
-    scale = (signals(~is_test)[..., :length] @ passband).std()
-    characters = options.get("characters", {})
+    scale = (flicker[..., :length] @ passband).std()
 
-    def part(members: BoolArray) -> SsvepTrials:
+    def trials(members: Sequence[Cut], values: FloatArray) -> SsvepTrials:
         return SsvepTrials(
-            signals=(signals(members) / scale).astype(np.float32),
-            labels=labels[members],
-            characters=tuple(characters.get(event, event) for event in events),
-            n_columns=options.get("n_columns", math.ceil(math.sqrt(len(events)))),
-            channels=screened.channels,
+            signals=(values / scale).astype(np.float32),
+            labels=np.array([list(targets).index(cut.label) for cut in members]),
+            characters=tuple(targets),
+            n_columns=entry.n_columns or math.ceil(math.sqrt(len(targets))),
+            channels=selection.channels,
             rate=rate,
             band=tuple(band),
-            scale=np.full(len(screened.channels), scale),
+            scale=np.full(len(selection.channels), scale),
             unit=runs[0].unit,
-            frequencies=np.array(list(frequencies.values())),
+            frequencies=np.array(list(targets.values())),
             passband=passband,
             seconds=window[1],
         )
 
-    return part(~is_test), part(is_test), [*screened.notes, *skipped_events(runs, events)]
+    return trials(calibration, flicker), trials(test, signals(test, length)), selection.receipt
+
+
+def _is_number(name: str) -> bool:
+    return name.replace(".", "", 1).isdecimal()
 
 
 def _frequencies(
-    runs: Sequence[Run], options: Mapping[str, Any], band: Sequence[float]
+    runs: Sequence[Run], entry: DatasetEntry, band: Sequence[float]
 ) -> dict[str, float]:
     """The frequency of each event that starts a trial, in the keyboard's order."""
-    file, found = runs[0].file, sorted({str(event) for run in runs for event in run.events})
-    if "events" in options:
-        check_events(runs, options["events"])
-        frequencies = {event: float(hertz) for event, hertz in options["events"].items()}
+    file = runs[0].file
+    if entry.events:
+        frequencies = {event: float(hertz) for event, hertz in entry.events.items()}
     else:
-        numbers = [event for event in found if event.replace(".", "", 1).isdecimal()]
-        frequencies = {event: float(event) for event in sorted(numbers, key=float)}
-        unnamed_epochs = runs[0].spans is not None and len(numbers) < len(found)
-        if not frequencies or min(frequencies.values()) <= 1 or unnamed_epochs:
+        numbers = {name for run in runs for name in run.cues.counts}
+        frequencies = {
+            event: float(event) for event in sorted(numbers, key=lambda n: (float(n), n))
+        }
+        has_other_epochs = any(run.layout and len(run.others) for run in runs)
+        if not frequencies or min(frequencies.values()) <= 1 or has_other_epochs:
             raise InputError(
-                f"{file}: its events ({', '.join(found[:20]) or 'none'}) are not named by their "
+                f"{file}: its events ({runs[0].offered.summary()}) are not named by their "
                 "frequency; map them to Hz under `events`"
             )
-    if not 2 <= len(set(frequencies.values())) == len(frequencies) <= MAX_CHARACTERS:
-        raise InputError(f"{file}: a speller needs 2 to {MAX_CHARACTERS} different frequencies")
     for event, hertz in frequencies.items():
         if not band[0] <= hertz <= band[1]:
             raise InputError(
@@ -104,23 +102,22 @@ def _frequencies(
     return frequencies
 
 
-def _after_blocks(labels: IntArray, n_blocks: int, file: str) -> BoolArray:
-    """The k-th trial of each character belongs to block k."""
-    blocks = np.array([np.sum(labels[:index] == label) for index, label in enumerate(labels)])
-    if blocks.max() < n_blocks:
-        raise InputError(f"{file}: `calibration_blocks` is {n_blocks}, which leaves no test block")
-    return blocks >= n_blocks
+def _targets(key_of: dict[str, str], hertz_of: dict[str, float], file: str) -> dict[str, float]:
+    """Each key's frequency. Keys may share one, and then differ in their phase."""
+    targets = {key: hertz_of[event] for event, key in key_of.items()}
+    if mixed := [key for event, key in key_of.items() if targets[key] != hertz_of[event]]:
+        raise InputError(f"{file}: `characters` gives {listed(mixed)} to several frequencies")
+    if not 2 <= len(targets) <= MAX_CHARACTERS:
+        raise InputError(f"{file}: a speller needs 2 to {MAX_CHARACTERS} targets")
+    return targets
 
 
-def _room(run: Run, event: int, latency: int, length: int, options: Mapping[str, Any]) -> int:
-    """How many samples of flicker follow the window's start."""
-    (first, end), start = run.span(event), run.onsets[event] + latency
-    if start < first or start + length > end:
-        raise InputError(
-            f"{run.file}: the `window` of the trial at sample {run.onsets[event]} "
-            "reaches outside the recorded signal"
-        )
+def _room(cut: Cut, selection: Selection[Cut], entry: DatasetEntry) -> int:
+    """How many samples of a calibration trial's own flicker follow its window's start."""
+    run = cut.run
     # An epoch is taken to end with the flicker. In a continuous file, only the window is known to.
-    seconds = options.get("stimulus_seconds") or run.stimulus_seconds
-    seconds = min(seconds or (0 if run.spans is None else math.inf), LONGEST_CALIBRATION_SECONDS)
-    return max(length, min(end - start, round(seconds * run.rate) - latency))
+    seconds = entry.stimulus_seconds or run.stimulus_seconds or (math.inf if run.layout else 0)
+    end = cut.onset + round(min(seconds, LONGEST_CALIBRATION_SECONDS) * run.rate)
+    onsets = run.cues.onsets + (run.layout.shifts - cut.shift if run.layout else 0)
+    end = min([end, *onsets[onsets >= cut.end - (cut.start - cut.onset)]])
+    return cut.finite_between(selection.channels, cut.start, end)[1] - cut.start

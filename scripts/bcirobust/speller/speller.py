@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic
 
 import numpy as np
@@ -28,6 +28,8 @@ class Outcome:
     period_spr_db: FloatArray | None = None
     flash_auc: FloatArray | None = None
     """(variants,)."""
+    members: IntArray | slice = field(default_factory=lambda: slice(None))
+    """Which of the speller's trials these are."""
 
     @staticmethod
     def join(runs: Sequence["Outcome"]) -> "Outcome":
@@ -35,7 +37,7 @@ class Outcome:
         arrays: dict[str, Any] = {
             name: np.concatenate([getattr(run, name) for run in runs], axis=-1)
             for name, value in vars(runs[0]).items()
-            if isinstance(value, np.ndarray)
+            if isinstance(value, np.ndarray) and name != "members"
         }
         return replace(runs[0], **arrays)
 

@@ -1,5 +1,6 @@
 """A speller's trials, one per character that the user attended to."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -35,28 +36,30 @@ class SpellerTrials:
 
 @dataclass(frozen=True)
 class P300Trials(SpellerTrials):
-    """Band-passed and z-scored. A trial starts on its first flash, and is zero past its end."""
+    """Band-passed and z-scored. A trial starts on its first flash, and is zero past its end.
+
+    All trials have as many flashes as the longest: one of fewer `rounds` starts over after them.
+    """
 
     onsets: IntArray
     """(trials, flashes), in samples."""
     codes: IntArray
-    """(trials, flashes): rows from 0, then columns."""
+    """(trials, flashes): the group of keys that is lit. In a matrix, rows from 0, then columns."""
+    rounds: IntArray
+    """(trials,): how many each really has."""
+    lit: BoolArray
+    """(codes, characters): whether a flash of that code lights the key."""
+    code_names: tuple[str, ...]
     epoch_samples: int
     repeats: tuple[int, ...]
     """The numbers of rounds after which a character is read out."""
 
-    PER_TRIAL = (*SpellerTrials.PER_TRIAL, "onsets", "codes")
+    PER_TRIAL = (*SpellerTrials.PER_TRIAL, "onsets", "codes", "rounds")
 
     @property
     def n_codes(self) -> int:
         """Flashes in a round."""
-        return len(self.characters) // self.n_columns + self.n_columns
-
-    @property
-    def character_codes(self) -> IntArray:
-        """(characters, 2): the codes of each character's row and column."""
-        rows, columns = np.divmod(np.arange(len(self.characters)), self.n_columns)
-        return np.c_[rows, self.n_codes - self.n_columns + columns]
+        return len(self.lit)
 
     @property
     def interval(self) -> float:
@@ -66,7 +69,21 @@ class P300Trials(SpellerTrials):
     @property
     def is_target(self) -> BoolArray:
         """(trials, flashes): whether the flash shows the user's character."""
-        return (self.codes[..., None] == self.character_codes[self.labels, None]).any(-1)
+        return self.lit[self.codes, self.labels[:, None]]
+
+    @property
+    def is_recorded(self) -> BoolArray:
+        """(trials, flashes): false where a short trial has started over."""
+        return np.arange(self.codes.shape[1]) < self.rounds[:, None] * self.n_codes
+
+    def recorded_epochs(self) -> Iterator[FloatArray]:
+        """Each trial's epochs, each once. Together they line up with `recorded_targets`."""
+        for trial, rounds in enumerate(self.rounds):
+            yield self.epochs(trial)[: rounds * self.n_codes]
+
+    @property
+    def recorded_targets(self) -> BoolArray:
+        return self.is_target[self.is_recorded]
 
     def epochs(self, trial: int) -> FloatArray:
         """(flashes, channels, epoch_samples)."""

@@ -10,6 +10,7 @@ IMAGERY_TABLES = (
     *("imagery_ablation", "imagery_calibration", "imagery_calibration_needed", "imagery_maps"),
     *("imagery_map_similarity", "imagery_filters", "imagery_probes"),
 )
+TRIAL_COUNTS = "trial_counts"
 # In the shape that the papers print; these also come as LaTeX.
 PAPER_TABLES = {"p300": "zhang_table1", "ssvep": "zhang_table2", "imagery": "thesis_table4_1"}
 

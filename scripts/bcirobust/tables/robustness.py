@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from bcirobust.errors import InputError
 from bcirobust.registry import DEFENCES
 from bcirobust.speller.scores import spr_at_score
 from bcirobust.tables.files import DATASET, EVERYONE, stacked
@@ -29,17 +28,15 @@ def shared_repeats(frame: pd.DataFrame) -> pd.DataFrame:
     """The rows at numbers of repeats that all of a dataset's subjects have; all of SSVEP's."""
     subjects = frame.subject.where(frame.subject != EVERYONE)
     having = subjects.groupby([frame.dataset, frame.repeats.fillna(0)]).transform("nunique")
-    shared = frame[having == subjects.groupby(frame.dataset).transform("nunique")]
-    for dataset in set(frame.dataset) - set(shared.dataset):
-        fewest = frame.repeats[frame.dataset == dataset].min()
-        raise InputError(f"{dataset}: its subjects share no count of `repeats`; add {fewest} to it")
-    return shared
+    return frame[having == subjects.groupby(frame.dataset).transform("nunique")]
 
 
 def most_repeats(frame: pd.DataFrame) -> pd.DataFrame:
-    shared = shared_repeats(frame)
-    repeats = shared.repeats.fillna(0)
-    return shared[repeats == repeats.groupby(shared.dataset).transform("max")]
+    """At the most repeats that a dataset's subjects share; where they share none, at their own."""
+    repeats, is_shared = frame.repeats.fillna(0), frame.index.isin(shared_repeats(frame).index)
+    shared = repeats.where(is_shared).groupby(frame.dataset).transform("max")
+    own = repeats.groupby([frame.dataset, frame.subject]).transform("max")
+    return frame[repeats == shared.fillna(own)]
 
 
 def to_pool(frame: pd.DataFrame) -> pd.DataFrame:

@@ -52,10 +52,8 @@ def _probe(speller: P300Speller) -> Lda:
 
 
 def _by_round(responses: Tensor, codes: IntArray, trials: P300Trials) -> Tensor:
-    """An attack marks a row and a column: the strongest of each, added."""
-    is_row = torch.as_tensor(codes < trials.n_codes - trials.n_columns, device=responses.device)
-    rows, columns = (
-        responses.masked_fill(other, -torch.inf).unflatten(-1, (-1, trials.n_codes)).amax(-1)
-        for other in (~is_row, is_row)
-    )
-    return rows + columns
+    """An attack marks the flashes of one key: the highest sum of any key's responses."""
+    rounds = responses.unflatten(-1, (-1, trials.n_codes))
+    order = np.argsort(codes.reshape(*codes.shape[:-1], -1, trials.n_codes))
+    by_code = rounds.take_along_dim(torch.as_tensor(order, device=rounds.device), dim=-1)
+    return (by_code @ responses.new_tensor(trials.lit)).amax(-1)

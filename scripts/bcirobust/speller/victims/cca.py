@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from bcirobust.arrays import FloatArray
+from bcirobust.errors import InputError
 from bcirobust.filters import band_pass_matrix
 from bcirobust.speller.linalg import largest_eigenvalue
 from bcirobust.speller.ssvep import SsvepSpeller
@@ -34,6 +35,11 @@ class Cca(Victim):
     def from_bands(
         cls, trials: SsvepTrials, harmonics: int, filters: FloatArray, weights: FloatArray
     ) -> Self:
+        if len(set(trials.frequencies)) < len(trials.frequencies):
+            raise InputError(
+                "CCA is blind to phase, so it cannot tell apart targets that share a frequency; "
+                "use the victim `etrca`, or give such events one key under `characters`"
+            )
         centring = filters - filters.mean(axis=2, keepdims=True)
         bases = np.hstack(list(references(trials, harmonics)))
         projection = np.concatenate([centring, centring @ bases], axis=2)

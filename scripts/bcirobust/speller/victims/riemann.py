@@ -61,14 +61,12 @@ class XdawnRiemann(Victim):
             weights=torch.zeros(()),
             bias=0.0,
         )
-        epochs = (
-            torch.tensor(trials.epochs(trial), dtype=torch.float64) for trial in range(len(trials))
-        )
+        epochs = (torch.tensor(batch, dtype=torch.float64) for batch in trials.recorded_epochs())
         covariances = torch.cat(
             [plain.covariances(plain.encode(batch)) for batch in epochs]
         ).numpy()
 
-        is_target, space = trials.is_target.ravel(), TangentSpace(metric="riemann")
+        is_target, space = trials.recorded_targets, TangentSpace(metric="riemann")
         shares = {False: is_target.mean(), True: 1 - is_target.mean()}
         regression = LogisticRegression(class_weight=shares, max_iter=1000)
         regression.fit(space.fit_transform(covariances), is_target)
@@ -123,10 +121,10 @@ def _xdawn(trials: P300Trials, n_filters: int, floor: float) -> tuple[FloatArray
     """Equation 14 within the data's rank: both classes' filters, and their filtered mean epochs."""
     from pyriemann.spatialfilters import Xdawn
 
-    n_channels, is_target = len(trials.channels), trials.is_target
+    n_channels, is_target = len(trials.channels), trials.recorded_targets
     sums, products = np.zeros((2, n_channels, trials.epoch_samples)), np.zeros((n_channels,) * 2)
-    for trial, targets in enumerate(is_target):
-        epochs = trials.epochs(trial).astype(float)
+    for batch, flags in zip(trials.recorded_epochs(), trials.is_target, strict=True):
+        epochs, targets = batch.astype(float), flags[: len(batch)]
         sums += [epochs[~targets].sum(axis=0), epochs[targets].sum(axis=0)]
         samples = np.hstack(list(epochs))
         products += samples @ samples.T
@@ -134,7 +132,7 @@ def _xdawn(trials: P300Trials, n_filters: int, floor: float) -> tuple[FloatArray
     covariance = products / (is_target.size * trials.epoch_samples) - np.outer(mean, mean)
     variances, axes = np.linalg.eigh(covariance)
     kept = variances > RANK_TOLERANCE * variances[-1]
-    evoked = axes[:, kept].T @ sums / np.bincount(is_target.ravel())[:, None, None]
+    evoked = axes[:, kept].T @ sums / np.bincount(is_target)[:, None, None]
     if kept.sum() < 2:
         raise InputError("xDAWN needs at least two independent channels; use the `lda` victim")
     xdawn = Xdawn(min(n_filters, kept.sum() // 2), baseline_cov=np.diag(variances[kept] + floor))

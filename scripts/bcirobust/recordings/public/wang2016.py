@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+import mne
 import numpy as np
 
-from bcirobust.config.dataset import Subject
 from bcirobust.errors import InputError
-from bcirobust.sources.matfile import read_variables
-from bcirobust.sources.run import Run, join_epochs
+from bcirobust.recordings.public.matfile import read_variables
+from bcirobust.recordings.recording import Recording
+from bcirobust.recordings.subject import Subject
 
 ROWS = {
     "Pz": 47,
@@ -20,10 +21,10 @@ ROWS = {
     "Oz": 61,
     "O2": 62,
 }
-FLICKER_ONSET = 125
+RATE, FLICKER_ONSET = 250.0, 125
 
 
-def read(subject: Subject) -> Iterator[Run]:
+def read(subject: Subject) -> Iterator[Recording]:
     """One run per block. An event is the target's index; the catalogue has its frequency."""
     path = subject.files[0].path
     data = read_variables(path, "data")["data"]
@@ -31,18 +32,8 @@ def read(subject: Subject) -> Iterator[Run]:
         raise InputError(
             f"{path}: expected data as 64 channels × samples × 40 targets × blocks, found {shape}"
         )
-    targets = np.arange(40).astype(str)
-    for block, epochs in enumerate(data[list(ROWS.values())].transpose(3, 2, 0, 1), start=1):
-        signals, onsets, spans = join_epochs(epochs, FLICKER_ONSET)
-        yield Run(
-            path,
-            signals,
-            tuple(ROWS),
-            250.0,
-            "µV",
-            onsets,
-            targets,
-            run=str(block),
-            spans=spans,
-            stimulus_seconds=5.0,
-        )
+    info, targets = mne.create_info(list(ROWS), RATE, "eeg"), np.arange(40)
+    events = np.c_[targets * shape[1], 0 * targets, targets]
+    for block, signals in enumerate(data[list(ROWS.values())].transpose(3, 2, 0, 1), start=1):
+        epochs = mne.EpochsArray(signals, info, events, -FLICKER_ONSET / RATE, verbose="warning")
+        yield Recording(epochs, path, run=str(block), unit="µV", stimulus_seconds=5.0)

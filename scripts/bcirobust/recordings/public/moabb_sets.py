@@ -1,11 +1,12 @@
 """Datasets that moabb parses. Its downloader, which verifies nothing, is never let run."""
 
+import glob
 import os
 import socket
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,12 @@ from unittest.mock import patch
 
 import numpy as np
 
-from bcirobust.config.dataset import SourceFile, Subject
-from bcirobust.errors import InputError, suggestion
-from bcirobust.sources.matfile import reading
-from bcirobust.sources.recordings import from_raw
-from bcirobust.sources.run import Run
+from bcirobust.errors import InputError, reading, suggestion
+from bcirobust.recordings.recording import Events, Recording
+from bcirobust.recordings.subject import SourceFile, Subject
 
 
-def read_downloaded(subject: Subject) -> list[Run]:
+def read_downloaded(subject: Subject) -> list[Recording]:
     """One of the thesis's sets, from the files that the workflow found or fetched."""
     files = {Path(file.path).name: Path(file.path) for file in subject.files}
     return _parse(
@@ -28,9 +27,17 @@ def read_downloaded(subject: Subject) -> list[Run]:
     )
 
 
-def read_cached(subject: Subject) -> list[Run]:
+def read_cached(subject: Subject) -> list[Recording]:
     """Any imagery or SSVEP set, from a moabb cache that the user has filled."""
-    return _parse(subject, subject.files[0].path, partial(_in_cache, Path(subject.options["path"])))
+    return _parse(
+        subject, subject.files[0].path, partial(_in_cache, Path(subject.entry.path or ""))
+    )
+
+
+def interval_seconds(name: str, paradigm: str) -> float:
+    """How long the dataset's trials last."""
+    start, end = _dataset(name, paradigm).interval
+    return float(end - start)
 
 
 def files_in_cache(root: Path, name: str, paradigm: str) -> dict[str, list[SourceFile]]:
@@ -49,9 +56,19 @@ def files_in_cache(root: Path, name: str, paradigm: str) -> dict[str, list[Sourc
 
 
 def _in_cache(root: Path, url: str, sign: str) -> Path:
+    """Where moabb 1.7 keeps the file, unless an earlier version left it elsewhere.
+
+    Those named its folders after an older address, of which only the last part has stayed.
+    """
     from moabb.datasets.download import _normalize_destination, _sanitize_path
 
-    return _sanitize_path(_normalize_destination(url, root / f"MNE-{sign.lower()}-data"))
+    folder = root / f"MNE-{sign.lower()}-data"
+    current = _sanitize_path(_normalize_destination(url, folder))
+    if current.is_file():
+        return current
+    parent, name = (glob.escape(part) for part in current.parts[-2:])
+    earlier = (f"**/{parent}/{name}", f"**/{parent}/files/{name}")
+    return next((path for pattern in earlier for path in sorted(folder.glob(pattern))), current)
 
 
 def _dataset(name: str, paradigm: str) -> Any:
@@ -66,22 +83,38 @@ def _dataset(name: str, paradigm: str) -> Any:
     return dataset
 
 
-def _parse(subject: Subject, label: str, locate: Callable[[str, str], Path]) -> list[Run]:
-    name, number = subject.options["name"], int(subject.name)
-    with _offline(label, subject.options.get("path"), locate), reading(label, f"moabb's {name}"):
-        dataset = _dataset(name, subject.paradigm)
+def _parse(subject: Subject, label: str, locate: Callable[[str, str], Path]) -> list[Recording]:
+    entry, number = subject.entry, int(subject.name)
+    with _offline(label, entry.path, locate), reading(label, f"moabb's {entry.name}"):
+        dataset = _dataset(str(entry.name), str(entry.paradigm))
         sessions = dataset.get_data([number])[number]
     start, end = dataset.interval
-    runs = []
-    for session, raws in sessions.items():
-        for run, raw in raws.items():
-            # moabb has already moved its annotations to the start of the interval.
-            found = from_raw(raw, label, stim_channels=[])
-            keep = np.isin(found.events, [event for event in dataset.event_id if event != "rest"])
-            onsets, events = found.onsets[keep], found.events[keep]
-            found = replace(found, onsets=onsets, events=events, session=session, run=run)
-            runs.append(replace(found, stimulus_seconds=end - start))
-    return runs
+    return [
+        Recording(
+            raw,
+            f"{label} (session {session}, run {run})",
+            session,
+            run,
+            listed_events=(_trials(raw, dataset),),
+            stimulus_seconds=end - start,
+        )
+        for session, raws in sessions.items()
+        for run, raw in raws.items()
+    ]
+
+
+def _trials(raw: Any, dataset: Any) -> Events:
+    """moabb's annotations are at the start of the interval, and its stim channel is not."""
+    raw.drop_channels(
+        [
+            name
+            for name, kind in zip(raw.ch_names, raw.get_channel_types(), strict=True)
+            if kind == "stim"
+        ]
+    )
+    marks = raw.annotations[np.isin(raw.annotations.description.tolist(), list(dataset.event_id))]
+    onsets = (marks.onset - raw.first_time) * raw.info["sfreq"]
+    return Events.of("moabb's trials", onsets, marks.description)
 
 
 @contextmanager
@@ -91,7 +124,8 @@ def _offline(label: str, root: str | None, locate: Callable[[str, str], Path]) -
     def local_file(url: str, sign: str, *_: Any, **keywords: Any) -> str:
         path = locate(url, sign)
         if keywords.get("fname") and root:
-            path = Path(root, f"MNE-{sign.lower()}-data", keywords["fname"])
+            renamed = Path(root, f"MNE-{sign.lower()}-data", keywords["fname"])
+            path = path if path.is_file() and not renamed.is_file() else renamed
         if not path.is_file():
             raise InputError(f"{path}: not in the moabb cache; fetch it from {url}")
         return str(path)
@@ -105,8 +139,10 @@ def _offline(label: str, root: str | None, locate: Callable[[str, str], Path]) -
         os.environ.update(
             _MNE_FAKE_HOME_DIR=home, MNE_DATA=root or home, MOABB_DOWNLOAD_PROVIDER="upstream"
         )
-        with (
-            patch("moabb.datasets.download.data_dl", local_file),
-            patch.object(socket, "getaddrinfo", refuse),
-        ):
+        with patch.object(socket, "getaddrinfo", refuse), ExitStack() as patches:
+            import moabb.datasets  # noqa: F401
+
+            for name, module in list(sys.modules.items()):
+                if name.startswith("moabb.") and "data_dl" in vars(module):
+                    patches.enter_context(patch.object(module, "data_dl", local_file))
             yield

@@ -5,12 +5,10 @@ from pathlib import PurePath
 from typing import Any
 from zipfile import ZipFile
 
-import numpy as np
-
-from bcirobust.config.dataset import Subject
-from bcirobust.errors import InputError
-from bcirobust.sources.matfile import read_variables, reading
-from bcirobust.sources.run import Run, code_names, code_onsets
+from bcirobust.errors import InputError, reading
+from bcirobust.recordings.public.matfile import flash_onsets, read_variables
+from bcirobust.recordings.recording import Recording, as_raw
+from bcirobust.recordings.subject import Subject
 
 RATE = 240.0
 CHANNELS = (
@@ -29,17 +27,17 @@ III_TEST_TEXT = {
 }
 
 
-def read_bci2_iib(subject: Subject) -> Iterator[Run]:
+def read_bci2_iib(subject: Subject) -> Iterator[Recording]:
     for file in subject.files:
         needed = ["signal", "Flashing", "StimulusCode"]
         is_test = file.session == "12"
         data = read_variables(file.path, *needed, *([] if is_test else ["StimulusType"]))
         with reading(file.path, "a run of BCI Competition II set IIb"):
             text = IIB_TEST_WORDS[int(file.run) - 1] if is_test else None
-            yield _run(file.path, data["signal"], data, text, file.session, file.run)
+            yield _recording(file.path, data["signal"], data, text, file.session, file.run)
 
 
-def read_bci3_ii(subject: Subject) -> Iterator[Run]:
+def read_bci3_ii(subject: Subject) -> Iterator[Recording]:
     """One run per character, since the trials are not continuous with each other."""
     for session in ("Train", "Test"):
         needed = ["Signal", "Flashing", "StimulusCode"]
@@ -49,7 +47,7 @@ def read_bci3_ii(subject: Subject) -> Iterator[Run]:
         with reading(path, "a session of BCI Competition III set II"):
             for trial, signal in enumerate(data["Signal"]):
                 states = {name: data[name][trial] for name in needed[1:4]}
-                yield _run(path, signal, states, text[trial], session.lower(), str(trial + 1))
+                yield _recording(path, signal, states, text[trial], session.lower(), str(trial + 1))
 
 
 def _member(subject: Subject, name: str, variables: list[str]) -> tuple[str, dict[str, Any]]:
@@ -66,23 +64,15 @@ def _member(subject: Subject, name: str, variables: list[str]) -> tuple[str, dic
     raise InputError(f"{path}: the archive holds no {name}")
 
 
-def _run(
+def _recording(
     path: str, signal: Any, states: dict[str, Any], text: str | None, session: str, run: str
-) -> Run:
+) -> Recording:
     if signal.ndim != 2 or signal.shape[1] != len(CHANNELS):
         raise InputError(f"{path}: expected a signal of 64 channels, found shape {signal.shape}")
-    onsets = code_onsets(states["Flashing"].astype(int))
-    flags = states.get("StimulusType")
-    return Run(
-        path,
-        np.asarray(signal.T, np.float32),
-        CHANNELS,
-        RATE,
-        "A/D units",
-        onsets,
-        code_names(states["StimulusCode"][onsets]),
-        session,
-        run,
-        is_target=flags[onsets] > 0 if flags is not None and flags.any() else None,
-        text=text,
+    onsets, flags = flash_onsets(states["Flashing"]), states.get("StimulusType")
+    codes, is_target = (
+        states["StimulusCode"][onsets].astype(int),
+        None if flags is None else flags[onsets] > 0,
     )
+    raw = as_raw(signal.T, CHANNELS, RATE, onsets, codes, is_target)
+    return Recording(raw, path, session, run, "A/D units", text=text)

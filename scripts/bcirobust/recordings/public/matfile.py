@@ -1,24 +1,12 @@
 """MATLAB files, opened so that a wrong one is named together with what it lacks."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import IO, Any
 
+import numpy as np
 from scipy.io import loadmat
 
-from bcirobust.errors import InputError
-
-
-@contextmanager
-def reading(path: str, expected: str) -> Iterator[None]:
-    """Whatever a third-party parser raises on a file becomes one line about that file."""
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:
-        cause = " ".join(f"{type(error).__name__}: {error}".split())
-        raise InputError(f"{path}: cannot be read as {expected} ({cause})") from error
+from bcirobust.arrays import FloatArray, IntArray
+from bcirobust.errors import InputError, reading
 
 
 def read_variables(path: str, *names: str, stream: IO[bytes] | None = None) -> dict[str, Any]:
@@ -29,3 +17,8 @@ def read_variables(path: str, *names: str, stream: IO[bytes] | None = None) -> d
         present = ", ".join(name for name in found if not name.startswith("__")) or "nothing"
         raise InputError(f"{path}: expected the variable {', '.join(missing)}, found {present}")
     return found
+
+
+def flash_onsets(codes: FloatArray) -> IntArray:
+    """The samples at which a row of codes takes a new non-zero value, the very first included."""
+    return np.flatnonzero((np.diff(codes.astype(int), prepend=0) != 0) & (codes != 0))

@@ -1,15 +1,16 @@
 """Simulated people at a P300 speller, at an SSVEP speller, and imagining movements."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from bcirobust.arrays import FloatArray, IntArray, TextArray
-from bcirobust.config.dataset import Subject
-from bcirobust.sources.run import Run, code_names
-from bcirobust.sources.simulation.head import Head, rhythm
-from bcirobust.sources.wadsworth import CHANNELS as ALL_CHANNELS
+from bcirobust.arrays import BoolArray, FloatArray, IntArray
+from bcirobust.recordings.public.wadsworth import CHANNELS as ALL_CHANNELS
+from bcirobust.recordings.recording import Recording, as_raw
+from bcirobust.recordings.simulation.head import Head, rhythm
+from bcirobust.recordings.subject import Subject
 
 # The first `n_channels` of each are used; the rest of the 64 follow.
 P300_CHANNELS = ("Cz", "Pz", "Fz", "Oz", "P3", "P4", "PO7", "PO8", "F3", "F4", "C3", "C4", "CPz")
@@ -26,7 +27,7 @@ class Person:
     def __init__(
         self, subject: Subject, preferred: tuple[str, ...], rate: float, sensor: float
     ) -> None:
-        self.options: Mapping[str, Any] = subject.options
+        self.options = subject.entry.model_dump()
         self.rng = np.random.default_rng([self.options["seed"], int(subject.name)])
         self.channels = tuple(dict.fromkeys(preferred + ALL_CHANNELS))[: self.options["n_channels"]]
         self.rate, self.sensor_microvolts = rate, sensor
@@ -40,12 +41,19 @@ class Person:
             self.alpha_pattern, alpha
         )
 
-    def run(self, signals: FloatArray, onsets: IntArray, events: TextArray, **rest: Any) -> Run:
-        signals = signals.astype(np.float32)
-        return Run("simulated", signals, self.channels, self.rate, "µV", onsets, events, **rest)
+    def recording(
+        self,
+        signals: FloatArray,
+        onsets: IntArray,
+        names: ArrayLike,
+        is_target: BoolArray | None = None,
+        **rest: Any,
+    ) -> Recording:
+        raw = as_raw(signals.astype(np.float32), self.channels, self.rate, onsets, names, is_target)
+        return Recording(raw, "the simulation", unit="µV", **rest)
 
 
-def p300(subject: Subject) -> Iterator[Run]:
+def p300(subject: Subject) -> Iterator[Recording]:
     """One run per character, at Competition III's timing."""
     person, interval = Person(subject, P300_CHANNELS, 240.0, sensor=4.0), 42
     rng, time = person.rng, np.arange(192) / person.rate
@@ -66,10 +74,10 @@ def p300(subject: Subject) -> Iterator[Run]:
             signals[:, onset : onset + len(time)] += (
                 visual + target * rng.gamma(4, 1 / 4) * attended
             )
-        yield person.run(signals, onsets, code_names(codes + 1), is_target=is_target)
+        yield person.recording(signals, onsets, codes + 1, is_target=is_target)
 
 
-def ssvep(subject: Subject) -> Iterator[Run]:
+def ssvep(subject: Subject) -> Iterator[Recording]:
     """One run per block; the response has three harmonics and starts 130 ms after the flicker."""
     person, seconds = Person(subject, SSVEP_CHANNELS, 250.0, sensor=3.0), 4.0
     rng, n_targets = person.rng, person.options["n_classes"]
@@ -85,10 +93,12 @@ def ssvep(subject: Subject) -> Iterator[Run]:
             response = patterns * amplitudes @ np.sin(phases) * (time >= 0)
             signals[:, onset : onset + len(time)] += rng.gamma(9, 1 / 9) * response
         events = np.array([f"{frequency:g}" for frequency in frequencies])
-        yield person.run(signals, onsets, events, run=str(block + 1), stimulus_seconds=seconds)
+        yield person.recording(
+            signals, onsets, events, run=str(block + 1), stimulus_seconds=seconds
+        )
 
 
-def imagery(subject: Subject) -> Iterator[Run]:
+def imagery(subject: Subject) -> Iterator[Recording]:
     """Two sessions; the electrodes' contact changes a little between them."""
     person, spacing = Person(subject, IMAGERY_CHANNELS, 250.0, sensor=0.6), 1500
     rng, n_trials = person.rng, person.options["n_trials"] // 2
@@ -110,4 +120,4 @@ def imagery(subject: Subject) -> Iterator[Run]:
             )
         signals *= rng.lognormal(0, 0.05, (len(signals), 1))
         onsets = spacing * np.arange(n_trials) + round(1.5 * person.rate)
-        yield person.run(signals, onsets, events, session=session)
+        yield person.recording(signals, onsets, events, session=session)

@@ -9,9 +9,9 @@ import requests
 from filelock import FileLock
 from tqdm import tqdm
 
-from bcirobust.errors import InputError
-from bcirobust.sources.matfile import read_variables, reading
-from bcirobust.sources.provenance import sha256_of
+from bcirobust.errors import InputError, reading
+from bcirobust.recordings.public.matfile import read_variables
+from bcirobust.recordings.receipt import sha256_of
 
 TIMEOUT_SECONDS = 60
 

@@ -1,0 +1,20 @@
+from _job import job
+
+import json
+import logging
+from pathlib import Path
+
+from bcirobust.recordings.audit import audit
+from bcirobust.recordings.signatures import Signatures
+from bcirobust.storage import load_record
+
+found = audit(
+    job.wildcards.dataset,
+    [json.loads(Path(path).read_text()) for path in job.input.receipts],
+    [load_record(path, Signatures) for path in job.input.signatures],
+    job.params.named,
+    job.params.trains_across,
+)
+for note in found["notes"]:
+    logging.warning(note)
+Path(job.output.audit).write_text(json.dumps(found, indent=1))

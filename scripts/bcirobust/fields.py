@@ -1,0 +1,50 @@
+"""The types of the values that users write in a config or pass as keywords."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+Item = TypeVar("Item")
+
+
+def _text(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("YAML reads this as a truth value; put it in quotes")
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number, not a truth value")
+    return value
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if len(set(values)) < len(values):
+        raise ValueError("lists a value twice")
+    return values
+
+
+def _rising(pair: tuple[float, float]) -> tuple[float, float]:
+    if pair[0] >= pair[1]:
+        raise ValueError("the first value should be below the second")
+    return pair
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+Number = Annotated[float, BeforeValidator(_number), Field(allow_inf_nan=False)]
+Positive = Annotated[Number, Field(gt=0)]
+NonNegative = Annotated[Number, Field(ge=0)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+Whole = Annotated[int, BeforeValidator(_number), Field(ge=0, lt=2**32)]
+Count = Annotated[Whole, Field(ge=1)]
+Decibels = Annotated[Number, Field(ge=-20, le=100)]
+Distinct = Annotated[list[Item], AfterValidator(_distinct)]
+Some = Annotated[Distinct[Item], Field(min_length=1)]
+Band = Annotated[tuple[Positive, Positive], AfterValidator(_rising)]
+Window = Annotated[tuple[Number, Number], AfterValidator(_rising)]
+Paradigm = Literal["p300", "ssvep", "imagery"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid")

@@ -1,0 +1,1 @@
+"""`bcirobust inspect`: what a recording holds, and a config to start from."""

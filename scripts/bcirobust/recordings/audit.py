@@ -1,0 +1,45 @@
+"""What only all of a dataset's subjects together can show."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from bcirobust.errors import InputError, listed
+from bcirobust.recordings.labels import same_label
+from bcirobust.recordings.signatures import Signatures, check_distinct
+
+
+def audit(
+    dataset: str,
+    receipts: Sequence[Mapping[str, Any]],
+    signatures: Sequence[Signatures],
+    named: Mapping[str, Sequence[str]],
+    trains_across: bool,
+) -> dict[str, Any]:
+    """The subjects' receipts, the channels that they share, and notes.
+
+    `named` has the `sessions` and `runs` that the user named for testing. `trains_across` says
+    whether some decoder is trained on several subjects.
+    """
+    for level, names in named.items():
+        present = [label for receipt in receipts for label in receipt[level]]
+        if unknown := [n for n in names if not any(same_label(n, label) for label in present)]:
+            raise InputError(
+                f"{dataset}: `test_{level}` names {listed(unknown)}, which no subject has; there "
+                f"are: {listed(filter(None, present))}"
+            )
+    if len(signatures) > 1:
+        check_distinct(signatures)
+    owned = {receipt["subject"]: set(receipt["channels"]) for receipt in receipts}
+    shared, notes = set.intersection(*owned.values()), []
+    if trains_across and (lost := sorted(set.union(*owned.values()) - shared)):
+        lacking = listed(
+            f"{name} (subject {listed(s for s, own in owned.items() if name not in own)})"
+            for name in lost
+        )
+        if not shared:
+            raise InputError(f"{dataset}: its subjects share no channel. Missing are {lacking}")
+        notes.append(
+            f"Training across subjects uses the {len(shared)} channels that all of them have, "
+            f"which leaves out {lacking}."
+        )
+    return {"receipts": list(receipts), "channels": sorted(shared), "notes": notes}

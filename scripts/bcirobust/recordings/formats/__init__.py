@@ -1,0 +1,1 @@
+"""The file formats that need more than a call into MNE."""

@@ -1,0 +1,1 @@
+"""The public datasets: their downloads and their readers."""

@@ -1,1 +1,0 @@
-"""Readers of recordings. Each ends in a list of `Run`."""
