@@ -14,7 +14,7 @@ import numpy as np
 from scipy.io import savemat
 
 from bcirobust.config.catalogue import PUBLIC, WADSWORTH
-from bcirobust.sources.wadsworth import III_TEST_TEXT
+from bcirobust.recordings.public.wadsworth import III_TEST_TEXT
 
 PULSE_SECONDS = 0.5
 KEYS = "".join(WADSWORTH["matrix"])

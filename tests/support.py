@@ -15,10 +15,10 @@ import yaml
 
 from bcirobust.config import folds
 from bcirobust.config.plan import Plan
-from bcirobust.imagery import preprocess
+from bcirobust.imagery import prepare as imagery
+from bcirobust.imagery.front_end import FrontEnd
 from bcirobust.imagery.recipe import Recipe
 from bcirobust.registry import SPELLERS, VICTIMS
-from bcirobust.sources.screening import read_runs
 
 ROOT = Path(__file__).parents[1]
 
@@ -33,14 +33,27 @@ def dataset(**entry):
 
 
 def prepared(found, subject=None, recipe="tuned"):
-    """(train, test, notes) for a speller, (trials, notes) for imagery."""
+    """(train, test, receipt) for a speller; for imagery (trials, receipt), after the front end."""
     one = found.subjects[subject or found.showcase]
     if found.paradigm == "imagery":
-        return preprocess.prepare(
-            one, **folds.preparation_settings(found, folds.preparation(found, recipe))
+        trials, receipt = imagery.prepare(
+            one.recordings(), one.entry, window=found.window, subject=one.name
         )
+        settings = folds.preparation_settings(found, folds.preparation(found, recipe))
+        return FrontEnd(trials.channels, **settings)(trials), receipt
     entry = SPELLERS[found.paradigm].prepare
-    return entry.load()(one, **{key: found.settings[key] for key in entry.settings})
+    settings = {key: found.settings[key] for key in entry.settings}
+    return entry.load()(one.recordings(), one.entry, **settings)
+
+
+def counted(receipt):
+    """Trials used for training, used for testing, and left out."""
+    used = [sum(c.n_used for c in receipt.counts if c.part == part) for part in ("train", "test")]
+    return *used, sum(count.n_left_out for count in receipt.counts)
+
+
+def noted(receipt):
+    return "\n".join(receipt.notes)
 
 
 def simulated(paradigm, **options):
@@ -87,20 +100,20 @@ def recipe(name="tuned", model="eegnet", **changes):
 
 def simulated_raw(paradigm, subject=1, **options):
     """The simulator's runs in a row, with a pause between them, as a continuous MNE recording."""
-    runs = read_runs(simulated(paradigm, subjects=[subject], **options).subjects[str(subject)])
-    rate, pause = runs[0].rate, round(runs[0].rate)
-    parts = [np.pad(run.signals, ((0, 0), (pause, pause)), "reflect") for run in runs]
+    found = simulated(paradigm, subjects=[subject], **options).subjects[str(subject)]
+    runs = [recording.content for recording in found.recordings()]
+    rate, pause = runs[0].info["sfreq"], round(runs[0].info["sfreq"])
+    parts = [np.pad(run.get_data("eeg"), ((0, 0), (pause, pause)), "reflect") for run in runs]
     starts = np.cumsum([0, *(part.shape[1] for part in parts)]) + pause
-    onsets = [start + run.onsets for start, run in zip(starts, runs, strict=False)]
-    raw = mne.io.RawArray(
-        1e-6 * np.hstack(parts), mne.create_info(runs[0].channels, rate, "eeg"), verbose="error"
-    )
-    raw.set_annotations(
-        mne.Annotations(np.hstack(onsets) / rate, 0, np.hstack([run.events for run in runs]))
-    )
-    if paradigm == "p300":
-        targets = np.hstack(onsets)[np.hstack([run.is_target for run in runs])]
-        raw.annotations.append(targets / rate, 0, "target")
+    info = mne.create_info(runs[0].copy().pick("eeg").ch_names, rate, "eeg")
+    raw = mne.io.RawArray(1e-6 * np.hstack(parts), info, verbose="error")
+    for start, run in zip(starts, runs, strict=False):
+        marks = run.annotations
+        raw.annotations.append(start / rate + marks.onset, 0, marks.description)
+        if paradigm == "p300":
+            raw.annotations.append(
+                (start + np.flatnonzero(run.get_data("misc"))) / rate, 0, "target"
+            )
     return raw
 
 

@@ -6,11 +6,14 @@ import shutil
 import pandas as pd
 import pytest
 import yaml
+from scipy.io import savemat
 
 from bcirobust.config import schema
 from bcirobust.config.catalogue import PUBLIC
+from bcirobust.recordings.entry import DatasetEntry
 from bcirobust.registry import ATTACKS, BASELINES, NETWORKS, VICTIMS
 from bcirobust.tables.catalogue import IMAGERY_TABLES, PAPER_TABLES, SPELLER_TABLES
+from planted import cued, read
 from support import ROOT, plan, snakemake
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -23,7 +26,7 @@ SECTIONS = {
     "SSVEP": schema.Ssvep.model_fields.keys() - schema.Speller.model_fields,
     "Motor imagery": set(schema.Imagery.model_fields),
     "Recipes": set(schema.Recipe.model_fields),
-    "Datasets": set(schema.DatasetEntry.model_fields),
+    "Datasets": set(DatasetEntry.model_fields),
 }
 
 
@@ -79,6 +82,18 @@ def test_a_users_own_victim_runs_as_the_manual_shows(tmp_path):
     assert not pd.read_parquet(tmp_path / table).set_index("perturbation").at_chance["none"]
     curves = pd.read_parquet(tmp_path / "results/mine/tables/ssvep/speller_curves.parquet")
     assert curves.query("perturbation == 'margin'").attacker_score.max() > 0.9
+
+
+def test_the_manuals_conversion_of_a_mat_file_gives_its_trials(tmp_path, monkeypatch):
+    planted = cued(channels=("C3", "Cz", "C4"), spacing=12)
+    savemat(
+        tmp_path / "s1.mat",
+        {"eeg": planted.microvolts.T, "cue_samples": planted.onsets, "labels": planted.codes},
+    )
+    monkeypatch.chdir(tmp_path)
+    exec(re.findall(r"```python\n(.*?)```", (ROOT / "docs/your-data.md").read_text(), re.DOTALL)[0])
+    trials, _ = read(tmp_path / "s1_raw.fif", imagery={"window": [0, 2]})
+    assert (trials.labels + 1).tolist() == planted.codes.tolist()
 
 
 def test_the_conda_environment_pins_what_pip_does():

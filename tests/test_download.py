@@ -7,7 +7,7 @@ import pytest
 from scipy.io import savemat
 
 from bcirobust.errors import InputError
-from bcirobust.sources.download import fetch
+from bcirobust.recordings.public.download import fetch
 from miniatures import serving
 from support import dataset
 

@@ -11,7 +11,7 @@ from bcirobust.errors import InputError
 from bcirobust.imagery.baselines import tangent_space
 from bcirobust.registry import ATTACKS
 from bcirobust.storage import field_values
-from support import dataset, facing, prepared, saved, simulated_raw
+from support import counted, dataset, facing, noted, prepared, saved, simulated_raw
 
 mne.set_log_level("error")
 SIZES = {
@@ -38,18 +38,18 @@ def clean_raw(paradigm):
 
 
 def prepare(paradigm, folder, raw=None, recipe="tuned", **entry):
-    """Training trials, test trials, notes."""
+    """Training trials, test trials, receipt."""
     path = saved(raw or clean_raw(paradigm), folder / "a_raw.fif")
-    *parts, notes = prepared(
+    *parts, receipt = prepared(
         dataset(source="recordings", paradigm=paradigm, path=path, **ENTRIES[paradigm] | entry),
         recipe=recipe,
     )
     if paradigm == "imagery":
         parts = parts[0].take(~parts[0].is_test), parts[0].take(parts[0].is_test)
-    return *parts, notes
+    return *parts, receipt
 
 
-def scores(paradigm, train, test, _notes=None):
+def scores(paradigm, train, test, _receipt=None):
     if paradigm == "imagery":
         return tangent_space(train, test)
     _, speller = facing(paradigm, VICTIM[paradigm], train, test)
@@ -120,19 +120,24 @@ def test_an_average_reference_works_within_its_rank(paradigm, tmp_path):
 )
 def test_a_broken_channel_is_dropped_and_named(paradigm, fault, words, tmp_path):
     name = clean_raw(paradigm).ch_names[2]
-    train, test, notes = prepare(paradigm, tmp_path, changed(paradigm, fault, [name]))
-    assert f"Channel {name} was dropped" in notes[0]
-    assert words in notes[0]
+    train, test, receipt = prepare(paradigm, tmp_path, changed(paradigm, fault, [name]))
+    assert f"Channel {name} was dropped" in receipt.notes[0]
+    assert words in receipt.notes[0]
     np.testing.assert_array_equal(
         scores(paradigm, train, test),
         scores(paradigm, *prepare(paradigm, tmp_path, exclude_channels=[name])),
     )
 
 
-def test_a_channel_that_breaks_in_test_trials_only_is_refused_by_name(paradigm, tmp_path):
-    name = clean_raw(paradigm).ch_names[2]
-    with pytest.raises(InputError, match=f"in the test trials, channel {name} has NaN"):
-        prepare(paradigm, tmp_path, changed(paradigm, lambda x: last_fifth(x, np.nan), [name]))
+def test_the_trials_in_which_a_channel_has_nan_are_left_out_and_counted(paradigm, tmp_path):
+    name, whole = clean_raw(paradigm).ch_names[2], counted(prepare(paradigm, tmp_path)[2])
+    train, _, receipt = prepare(
+        paradigm, tmp_path, changed(paradigm, lambda x: last_fifth(x, np.nan), [name])
+    )
+    n_train, n_test, n_left_out = counted(receipt)
+    assert (n_train, n_test + n_left_out) == whole[:2]
+    assert f"{n_left_out} left out, where {name} has NaN samples" in noted(receipt)
+    assert name in train.channels
 
 
 @pytest.mark.parametrize("recipe", ["thesis", "tuned"])

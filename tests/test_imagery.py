@@ -14,9 +14,9 @@ from bcirobust.imagery.adaptation import predict_online
 from bcirobust.imagery.batches import Augmentation, Batches, resamplers
 from bcirobust.imagery.calibration import calibration_curve
 from bcirobust.imagery.folds import split
-from bcirobust.imagery.preprocess import NORMALISERS, align, moving_standardise
+from bcirobust.imagery.front_end import NORMALISERS, align, moving_standardise
 from bcirobust.imagery.recipe import collapse
-from bcirobust.imagery.trials import ImageryTrials
+from bcirobust.imagery.trials import NormalisedTrials
 from support import prepared, recipe, simulated
 
 CPU = torch.device("cpu")
@@ -26,7 +26,7 @@ BRIEF = {"epochs": 1, "min_steps": 4, "batch_size": 16}
 @cache
 def everyone():
     found = simulated("imagery", subjects=[1, 2, 3], n_channels=7, n_trials=96)
-    return ImageryTrials.join([prepared(found, name)[0] for name in found.subjects])
+    return NormalisedTrials.join([prepared(found, name)[0] for name in found.subjects])
 
 
 @cache

@@ -7,8 +7,8 @@ import yaml
 
 from bcirobust.imagery.baselines import tangent_space
 from bcirobust.imagery.explain import correlation_maps
+from bcirobust.inspection.description import describe
 from bcirobust.registry import SPELLERS
-from bcirobust.sources.inspection import describe
 from bcirobust.speller.attacks import margin, paper_p300, paper_ssvep
 from support import attacker_score, dataset, facing, prepared, recipe, user_score
 
@@ -56,9 +56,7 @@ def test_jfpm_matches_the_references(recordings):
 
 
 def test_bci2000_spells_its_second_run_from_the_entry_that_inspect_prints(recordings):
-    entry = yaml.safe_load(describe(str(recordings / "bci2000/eeg3_1.dat")))["studies"]["mine"][
-        "datasets"
-    ]["own"]
+    entry = entry_for(recordings / "bci2000/eeg3_1.dat")
     train, test, _ = prepared(
         dataset(
             **entry
@@ -68,6 +66,50 @@ def test_bci2000_spells_its_second_run_from_the_entry_that_inspect_prints(record
     assert (train.unit, train.channels[:2]) == ("µV", ("Cz", "Fz"))
     for victim in ("lda", "xdawn_riemann"):
         assert spelled(facing("p300", victim, train, test)[1]) == "6MK?"
+
+
+def entry_for(path):
+    return yaml.safe_load(describe(str(path)))["studies"]["mine"]["datasets"]["own"]
+
+
+def cca_score(entry, window, subject=None):
+    """Of all trials, since CCA learns nothing."""
+    train, test, _ = prepared(dataset(**entry, ssvep={"window": window}), subject)
+    spellers = facing("ssvep", "cca", train, test)
+    return np.average(
+        [user_score(speller) for speller in spellers], weights=[len(train), len(test)]
+    )
+
+
+def test_exoskeleton_matches_its_references_from_what_inspect_prints(recordings):
+    scores = []
+    for path in sorted(recordings.glob("exoskeleton/*/*.gdf")):
+        entry = entry_for(path)
+        assert (entry["paradigm"], list(entry["events"])) == ("ssvep", ["33025", "33026", "33027"])
+        scores.append(cca_score(entry | {"events": {33025: 13, 33026: 21, 33027: 17}}, [2, 5]))
+    assert scores == pytest.approx([0.83, 0.96, 1.0], abs=0.05)
+
+
+def test_muse_matches_its_references_from_what_inspect_prints(recordings):
+    filled = {"events": {1: 30, 2: 20}, "channels": ["TP9", "AF7", "AF8", "TP10", "Right AUX"]}
+    scores = [
+        cca_score(entry_for(path) | filled, [0.5, 2.5])
+        for path in sorted(recordings.glob("muse/*.csv"))
+    ]
+    assert scores == pytest.approx([0.97, 0.97, 1.0], abs=0.05)
+
+
+def test_openvibe_gives_five_characters_from_what_inspect_prints(recordings):
+    entry = entry_for(recordings / "openvibe/data_sample_8ch.gdf")
+    train, test, _ = prepared(dataset(**entry))
+    assert np.shape(entry["matrix"]) == (7, 7)
+    assert [*train.rounds, *test.rounds] == [10] * 5
+
+
+def test_inspect_lists_the_markers_of_an_xdf_and_takes_not_their_echo(recordings):
+    (path,) = recordings.glob("xdf/*.xdf")
+    assert "stream UnityMarkerStream (71)" in describe(str(path))
+    assert entry_for(path)["marker_stream"] == "UnityMarkerStream"
 
 
 def test_physionet_is_split_by_run_and_decodes(recordings):

@@ -4,16 +4,10 @@ import mne
 import mne_bids
 import numpy as np
 import pytest
-import yaml
-from hypothesis import given
-from hypothesis import strategies as st
 
 from bcirobust.config.catalogue import WADSWORTH
 from bcirobust.errors import InputError
-from bcirobust.sources import screening
-from bcirobust.sources.inspection import describe
-from bcirobust.sources.run import Run
-from support import dataset, plan, prepared, saved, simulated_raw
+from support import dataset, prepared, saved, simulated_raw
 
 mne.set_log_level("error")
 HANDS = {"left_hand": "left", "right_hand": "right"}
@@ -65,14 +59,12 @@ def test_a_stim_channel_equals_annotations_in_a_cropped_file(kind, named, imager
 
 def test_a_bids_folder_is_split_by_session(imagery, tmp_path):
     path = saved(imagery, tmp_path / "a_raw.fif")
-    for session in ("1", "2"):
+    later = simulated_raw("imagery", 2, n_channels=3, n_trials=12)
+    for session, raw in (("1", imagery), ("2", later)):
         where = mne_bids.BIDSPath(subject="07", session=session, task="mi", root=tmp_path / "bids")
+        codes = {"left_hand": 1, "right_hand": 2}
         mne_bids.write_raw_bids(
-            imagery,
-            where,
-            event_id={"left_hand": 1, "right_hand": 2},
-            format="BrainVision",
-            allow_preload=True,
+            raw, where, event_id=codes, format="BrainVision", allow_preload=True
         )
     trials = read(tmp_path / "bids", events=HANDS, subjects=[7])
     assert (trials.subjects[0], trials.is_test.tolist()) == ("07", [False] * 12 + [True] * 12)
@@ -169,37 +161,15 @@ def test_a_wrong_entry_gets_a_message_with_the_cause(entry, message, imagery, tm
         read(saved(imagery, tmp_path / "a_raw.fif"), **entry)
 
 
-@pytest.mark.parametrize("name", ["a.edf", "a.gdf", "a-epo.fif", "a.dat", "a.xyz"])
+@pytest.mark.parametrize(
+    "name", ["a.edf", "a.gdf", "a-epo.fif", "a.dat", "a.xdf", "a.xyz", "a.mat"]
+)
 def test_a_file_that_is_no_recording_is_named_in_one_line(name, tmp_path):
     (tmp_path / name).write_text("<html>not found</html>\n" * 40)
     with pytest.raises(
         InputError, match=rf"^[^\n]*{name}: cannot be read as an EEG recording[^\n]*$"
     ):
         read(tmp_path / name)
-
-
-@given(st.lists(st.tuples(st.sampled_from("123"), st.sampled_from("12")), min_size=3).map(sorted))
-def test_the_default_split_tests_on_what_came_last(labels):
-    runs = [Run("f", None, (), 1, "V", None, None, session, run) for session, run in labels]
-    is_test = screening.test_mask(runs, {}).tolist()
-    assert is_test == sorted(is_test)
-    assert set(is_test) == {False, True}
-    first = is_test.index(True)
-    assert labels[first] != labels[first - 1] or len(set(labels)) == 1
-
-
-@pytest.mark.parametrize(
-    ("paradigm", "options"),
-    [("imagery", {"n_trials": 12}), ("ssvep", {"n_classes": 4, "n_trials": 8})],
-)
-def test_inspect_prints_an_entry_that_works(paradigm, options, tmp_path):
-    text = describe(
-        str(saved(simulated_raw(paradigm, n_channels=3, **options), tmp_path / "a_raw.fif"))
-    )
-    found = plan(yaml.safe_load(text)).dataset("mine", "own")
-    assert "250 Hz" in text
-    assert found.paradigm == paradigm
-    assert len(prepared(found)[0].channels) == 3
 
 
 def test_sessions_without_numbers_need_a_stated_split(imagery, tmp_path):

@@ -10,7 +10,23 @@ from scipy.io import savemat
 import miniatures
 from bcirobust.config.catalogue import PUBLIC
 from bcirobust.errors import InputError
+from planted import RATE, cued, write_edf
 from support import dataset, facing, prepared, user_score
+
+PHYSIONET_CHANNELS = (
+    "Afz.",
+    "Poz.",
+    "Fpz.",
+    "Fcz.",
+    "Fp1.",
+    "Fp2.",
+    "Cz..",
+    "Oz..",
+    "Pz..",
+    "Iz..",
+    "Cpz.",
+    "Fz..",
+)
 
 
 def miniature(source, folder, subject="1", **entry):
@@ -82,6 +98,31 @@ def test_any_moabb_dataset_is_read_by_class_name_from_its_cache(tmp_path, monkey
     with pytest.raises(InputError, match="holds no subject of BNCI2014_001"):
         prepared(dataset(source="moabb", name="BNCI2014_001", paradigm="imagery", path=tmp_path))
     assert not (tmp_path / "home").exists()
+
+
+def test_a_cache_of_moabb_1_4_is_found_and_trials_last_the_datasets_interval(tmp_path, monkeypatch):
+    folder = miniatures.write(
+        "bnci2014_004", tmp_path / "MNE-bnci-data/database/data-sets/004-2014", "2"
+    )
+    entry = {"source": "moabb", "name": "BNCI2014_004", "paradigm": "imagery", "path": tmp_path}
+    assert prepared(dataset(**entry))[0].signals.shape == (20, 3, 450)
+    assert dataset(**entry, imagery={"window": [0, 4]}).window == [0, 4]
+    monkeypatch.setenv("MNE_DATA", str(tmp_path))
+    assert dataset(source="bnci2014_004").download("B02T.mat")["path"] == str(folder / "B02T.mat")
+
+
+def test_moabbs_physionet_keeps_rest_and_needs_a_split_with_every_class(tmp_path):
+    folder = tmp_path / "MNE-eegbci-data/files/eegmmidb/1.0.0/S001"
+    for run in (1, 2, 4, 6, 8, 10, 12, 14):
+        planted = cued(seed=run, codes=[1, 2, 1, 3], hertz=(9, 9, 9), channels=PHYSIONET_CHANNELS)
+        marks = zip(planted.onsets / RATE, ["T0", "T1", "T0", "T2"], strict=True)
+        write_edf(folder / f"S001R{run:02}.edf", planted, annotations=marks)
+    entry = {"source": "moabb", "name": "PhysionetMI", "paradigm": "imagery", "path": tmp_path}
+    with pytest.raises(InputError, match="no test trial of left_hand, right_hand"):
+        prepared(dataset(**entry))
+    trials, _ = prepared(dataset(**entry, test_runs=[2, 5]))
+    assert trials.classes == ("feet", "hands", "left_hand", "rest", "right_hand")
+    assert trials.signals.shape == (24, 12, 300)
 
 
 def test_bci3_ii_reads_unpacked_files_as_it_reads_the_archive(tmp_path):

@@ -3,12 +3,13 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 
 import pandas as pd
 import pytest
 
-from support import jobs, snakemake, snakemake_command, write_config
+from support import ROOT, jobs, run, snakemake, snakemake_command, write_config
 
 
 @pytest.mark.parametrize(
@@ -42,6 +43,19 @@ def test_a_wrong_config_is_one_line_before_any_job(config, line, tmp_path):
     assert line in output.splitlines()
     assert "Traceback" not in output
     assert not (tmp_path / "results").exists()
+
+
+def test_a_config_that_is_not_utf8_is_one_line(tmp_path):
+    (tmp_path / "mine.yaml").write_bytes("# Größe\nseed: 1".encode("cp1252"))
+    command = [
+        sys.executable,
+        "-c",
+        "from bcirobust.cli import main; main()",
+        "--configfile",
+        "mine.yaml",
+    ]
+    output = run(command, tmp_path, check=False, PYTHONPATH=str(ROOT / "scripts"))
+    assert output == "Error: mine.yaml: is not UTF-8 text; save it with that encoding\n"
 
 
 def test_a_wrong_file_is_named_on_the_console_and_in_the_log(tmp_path):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import miniatures
-from bcirobust.sources.provenance import sha256_of
+from bcirobust.recordings.receipt import sha256_of
 from support import jobs, snakemake, write_config
 
 SUBJECTS = {

@@ -16,6 +16,7 @@ TARGETS = [
         "tables/imagery_scores.csv",
     )
 ]
+AUDIT = {"audit": 1}
 SPELLER_TABLES = {"p300_tables": 1, "merge_tables": 1, "figure": 1}
 
 
@@ -94,7 +95,7 @@ def test_nothing_reruns_unchanged_or_after_the_checkout_moves(built):
 def test_a_new_subject_runs_only_its_own_jobs(built):
     assert (
         reruns(built, config(subjects=[1, 2]))
-        == {"prepare_speller": 1, "fit": 1, "craft": 1, "evaluate": 1} | SPELLER_TABLES
+        == {"prepare_speller": 1, "fit": 1, "craft": 1, "evaluate": 1} | AUDIT | SPELLER_TABLES
     )
 
 
@@ -112,7 +113,7 @@ def test_a_replaced_input_reruns_its_dataset(built, seconds):
     os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns + seconds * 10**9))
     planned = reruns(built)
     os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
-    assert planned == {"prepare_imagery": 1, "train": 1, "imagery_tables": 1}
+    assert planned == {"prepare_imagery": 1, "train": 1, "imagery_tables": 1} | AUDIT
 
 
 @pytest.mark.parametrize(

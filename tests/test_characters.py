@@ -1,0 +1,144 @@
+"""P300 characters from flashes as they are really marked."""
+
+import numpy as np
+import pytest
+import torch
+
+from bcirobust.errors import InputError
+from bcirobust.registry import ATTACKS, SPELLERS
+from bcirobust.speller.evaluation import Scored
+from bcirobust.speller.victims.lda import Lda
+from planted import KEYS, MATRIX, RATE, read, spelled
+from support import attacker_score, counted, dataset, facing, noted, saved
+
+TEXT = "BADGEFICHEAD"
+SCATTERED = {"1": "AEI", "2": "BFG", "3": "CDH", "4": "AFH", "5": "BDI", "6": "CEG", "7": "ABC"}
+SINGLE = {str(code): key for code, key in enumerate("ABCDEFGHI", start=1)}
+
+
+def prepare(folder, planted, targets=None, **entry):
+    raw = planted.raw()
+    if targets is not None:
+        raw.annotations.append(targets / RATE, 0, "target")
+    source = {"text": TEXT} if targets is None else {"target_events": ["target"]}
+    return read(saved(raw, folder / "a_raw.fif"), **MATRIX | source | entry)
+
+
+def text_of(*parts):
+    return "".join(trials.characters[label] for trials in parts for label in trials.labels)
+
+
+def typed(speller):
+    return "".join(speller.trials.characters[key] for key in speller.clean()[-1].typed[:, 0])
+
+
+@pytest.mark.parametrize("flagged", [False, True], ids=["text", "flags"])
+@pytest.mark.parametrize(
+    ("spoil", "kept", "counts"),
+    [
+        (lambda p: p.adding(RATE, 1), TEXT, (8, 4, 1)),
+        (lambda p: p.adding(p.onsets[30], p.codes[30]), TEXT, (8, 4, 0)),
+        (lambda p: p.without([30]), "B" + TEXT[2:], (7, 4, 1)),
+        (lambda p: p.adding(p.onsets[30] + 9, 2), "B" + TEXT[2:], (7, 4, 1)),
+        (lambda p: p.without(range(-9, 0)), TEXT[:-1], (8, 3, 1)),
+        (lambda p: p.without(range(-20, 0)), TEXT[:-1], (8, 3, 1)),
+    ],
+    ids=["stray", "twice", "dropped", "extra", "aborted", "aborted at once"],
+)
+@pytest.mark.parametrize(("pause", "entry"), [(3, {}), (3, {"repeats": 4}), (0, {"repeats": 4})])
+def test_a_faulty_marker_costs_no_more_than_its_character(
+    flagged, spoil, kept, counts, pause, entry, tmp_path
+):
+    planted, targets = spelled(TEXT, pause=pause)
+    train, test, receipt = prepare(tmp_path, spoil(planted), targets if flagged else None, **entry)
+    assert (text_of(train, test), counted(receipt)) == (kept, counts)
+    assert typed(facing("p300", "lda", train, test)[1]) == text_of(test)
+
+
+def test_target_flags_may_come_a_sample_late(tmp_path):
+    planted, targets = spelled(TEXT)
+    assert text_of(*prepare(tmp_path, planted, targets + np.arange(len(targets)) % 2)[:2]) == TEXT
+
+
+def test_without_a_pause_the_last_training_character_ends_before_the_first_test_one(tmp_path):
+    train, _, _ = prepare(tmp_path, spelled(TEXT, pause=0)[0], repeats=4)
+    assert train.rounds.tolist() == [4] * 7 + [3]
+
+
+def test_pauses_between_rounds_do_not_end_a_character_whose_repeats_are_given(tmp_path):
+    planted, _ = spelled("".join(3 * key for key in TEXT), rounds=1)
+    train, test, _ = prepare(tmp_path, planted, repeats=3)
+    assert (text_of(train, test), set(test.rounds)) == (TEXT, {3})
+
+
+def test_each_count_of_repeats_takes_the_characters_that_reach_it(tmp_path):
+    rounds = [6, 6, 2, 6, 6, 6, 6, 6, 6, 3, 6, 6]
+    train, test, receipt = prepare(tmp_path, spelled(TEXT, rounds)[0], p300={"repeats": [2, 5, 10]})
+    crafting, speller = facing("p300", "xdawn_riemann", train, test)
+    templates = ATTACKS["p300"]["margin"].load()(crafting, 5, steps=10)
+    rows = [Scored("margin", outcome, test).by_trial() for outcome in speller.attacked(templates)]
+    assert [(own.repeats[0], "".join(own.user_char)) for own in rows] == [
+        (2, "HEAD"),
+        (5, "HAD"),
+        (6, "HAD"),
+    ]
+    assert "at 5 repeats come from the 3 of 4 test characters" in noted(receipt)
+    assert typed(speller) == "HAD"
+
+
+def test_a_short_character_trains_with_each_of_its_flashes_once(tmp_path):
+    train, _, _ = prepare(tmp_path, spelled(TEXT, [6, 2])[0])
+    noisy = train.signals.copy()
+    noisy[1::2, :, train.onsets[1, 12] :] = 9
+    assert len(train.recorded_targets) == 4 * (6 + 2) * 6
+    torch.testing.assert_close(
+        Lda.fit(type(train)(**vars(train) | {"signals": noisy})).weights, Lda.fit(train).weights
+    )
+
+
+def test_more_codes_than_rows_and_columns_are_refused_naming_flash_groups(tmp_path):
+    with pytest.raises(InputError, match=r"7 flash like the 6 codes.*`flash_groups`"):
+        prepare(tmp_path, spelled(TEXT, groups=SCATTERED)[0])
+
+
+def test_fewer_codes_than_rows_and_columns_are_refused_naming_the_matrix(tmp_path):
+    with pytest.raises(InputError, match="each of the 7 codes comes once; check `matrix`"):
+        prepare(tmp_path, spelled(TEXT)[0], matrix=[*KEYS, "JKL"])
+
+
+@pytest.mark.parametrize("groups", [SCATTERED, SINGLE], ids=["scattered", "single keys"])
+@pytest.mark.parametrize("flagged", [False, True], ids=["text", "flags"])
+def test_any_flash_groups_are_spelled_attacked_and_watched(groups, flagged, tmp_path):
+    planted, targets = spelled(TEXT, groups=groups)
+    layout = {"flash_groups": groups, "matrix": None, "code_order": None}
+    train, test, receipt = prepare(tmp_path, planted, targets if flagged else None, **layout)
+    crafting, speller = facing("p300", "lda", train, test)
+    assert (counted(receipt), typed(speller)) == ((8, 4, 0), TEXT[8:])
+    templates = ATTACKS["p300"]["margin"].load()(crafting, 3, steps=20)
+    assert attacker_score(speller, templates) > 0.8
+    added = [
+        (crafting.perturbed(t, templates, key) - torch.tensor(train.signals[t])).square().sum()
+        for t in range(8)
+        for key in range(9)
+    ]
+    assert 10 * np.log10(crafting.signal_energy / np.mean(added)) == pytest.approx(3, abs=0.05)
+    detector = SPELLERS["p300"].detector.load()(crafting)
+    watcher = detector.watching(speller)
+    responses = watcher.flash_logits(templates[0], watcher.everyone)[0, 0, : len(groups)].numpy()
+    by_key = responses @ test.lit[test.codes[0, : len(groups)]]
+    assert detector.statistics(watcher, templates)[0, 0, 0] == pytest.approx(by_key.max(), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("groups", "message"),
+    [({1: "AB", 2: "BC"}, "never lights 'A' without 'B'"), ({1: "A", 2: "Z"}, "do not both have")],
+)
+def test_flash_groups_that_cannot_work_are_refused(groups, message):
+    matrix = {"matrix": ["AB"]} if "Z" in groups.values() else {}
+    with pytest.raises(InputError, match=message):
+        dataset(source="recordings", paradigm="p300", path="x", flash_groups=groups, **matrix)
+
+
+def test_a_text_for_a_run_that_does_not_exist_is_refused(tmp_path):
+    with pytest.raises(InputError, match="`text` names 7, which is no file, run or session"):
+        prepare(tmp_path, spelled(TEXT)[0], text={"a_raw.fif": TEXT, 7: "AB"})
