@@ -10,6 +10,9 @@ p300:
   victims: [xdawn_riemann]
   attacks: [paper, margin]
   band: [0.1, 40]
+  trim_band: true
+  mains: auto
+  filter: zero_phase
   epoch: 0.6
   repeats: [5, 10, 15]
   epsilon: 0.5
@@ -27,6 +30,8 @@ ssvep:
   victims: [cca]
   attacks: [paper, margin]
   band: [7, 90]
+  trim_band: true
+  mains: auto
   window: [0.13, 1.38]
   calibration_blocks: 1
   harmonics: 5
@@ -150,22 +155,22 @@ studies:
   paper:
     datasets:
       bci3_ii: {source: bci3_ii}
-      bnci2014_008: &als {source: bnci2014_008, p300: {epsilon: 0.8, repeats: [5, 10]}}
+      bnci2014_008: {source: bnci2014_008, p300: {epsilon: 0.8, repeats: [5, 10], filter: none}}
       wang2016: {source: wang2016, subjects: [3, 4, 12, 22, 25, 26, 32, 34], showcase: 26}
       <<: &thesis_datasets
         bnci2014_001: {source: bnci2014_001}
         bnci2014_002: {source: bnci2014_002}
         bnci2014_004: {source: bnci2014_004}
         bnci2015_001: {source: bnci2015_001}
-    p300: &paper_attack {attacks: [paper], budgets_db: [], transfer: false}
-    ssvep: *paper_attack
+    ssvep: &as_published {attacks: [paper], budgets_db: [], transfer: false, trim_band: false, mains: none}
+    p300: {<<: *as_published, filter: causal}
     imagery: {recipes: [thesis]}
 
   # Everything that goes beyond the papers, on their datasets and with all 35 SSVEP subjects.
   benchmark:
     datasets:
       bci3_ii: {source: bci3_ii}
-      bnci2014_008: *als
+      bnci2014_008: {source: bnci2014_008, p300: {epsilon: 0.8, repeats: [5, 10]}}
       wang2016: {source: wang2016, showcase: 26}
       <<: *thesis_datasets
     p300:

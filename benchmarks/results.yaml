@@ -11,14 +11,14 @@ studies:
       bnci2015_003: {source: bnci2015_003, path: recordings/bnci2015_003}
       jfpm: &jfpm {source: recordings, paradigm: ssvep, path: "recordings/jfpm/s{subject}-epo.fif"}
     p300: {victims: [xdawn_riemann, ridge_lda]}
-    ssvep: {victims: [cca, ridge_cca], band: [7, 45]}
+    ssvep: {victims: [cca, ridge_cca]}
 
   informed:
     datasets:
       bci2_iib: {source: bci2_iib, path: recordings/bci2_iib}
       jfpm: *jfpm
     p300: {attacks: [paper, jitter, evasive], epsilon: 1, budgets_db: [18, 24, 30], transfer: false}
-    ssvep: {attacks: [paper, jitter, evasive, sinusoid], band: [7, 45], spr_db: 20, budgets_db: [14, 20], transfer: false}
+    ssvep: {attacks: [paper, jitter, evasive, sinusoid], spr_db: 20, budgets_db: [14, 20], transfer: false}
 
   thesis:
     datasets: &graz

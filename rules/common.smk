@@ -4,6 +4,7 @@
 #   templates/<dataset>/<subject>/<victim>/<attack>.npz
 #   models/<dataset>/<model>/<recipe>/<protocol>/<subject>/seed-<seed>.pt
 #   work/<dataset>/<subject>/         what one job hands to the next
+#   outdated/                         what the config no longer calls for
 #   logs/<rule>/                      one log a job
 #
 # A rule's params are the settings that it uses and a hash of the code that it runs.
@@ -19,8 +20,8 @@ ROOT = Path(str(workflow.current_basedir)).resolve().parent
 sys.path.insert(0, str(ROOT / "scripts"))
 sys.path.append(str(Path.cwd()))
 
-from bcirobust import registry
-from bcirobust.config import discovery, folds
+from bcirobust import registry, watching
+from bcirobust.config import folds
 from bcirobust.config.plan import Plan
 from bcirobust.config.validation import check_choices
 from bcirobust.errors import InputError
@@ -45,6 +46,7 @@ MERGED = [TABLES / f"{name}.{kind}" for name in SPELLER_TABLES for kind in ("par
 COUNTS = [TABLES / f"trial_counts.{kind}" for kind in ("parquet", "csv")]
 FIGURES = STUDY / "figures"
 REPORT = STUDY / "report.html"
+LOADED = VICTIM / "loaded.json"
 
 
 @contextmanager
@@ -98,6 +100,17 @@ def pick(wildcards, keys):
 
 def code(script):
     return lambda wildcards: fingerprint(script)
+
+
+def records_began(wildcards):
+    """A file as old as Snakemake's records of this study. Results that are older came from another
+    folder without them, so that changed settings would go unnoticed; as an input, this remakes them.
+    """
+    marker = Path(".snakemake/bcirobust", wildcards.study)
+    if not marker.exists():
+        marker.parent.mkdir(parents=True, exist_ok=True)
+        marker.touch()
+    return marker
 
 
 def log_of(rule, *wildcards):

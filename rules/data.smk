@@ -11,7 +11,7 @@ rule download:
         ENVIRONMENT
     params:
         file=download_of,
-        generation=lambda w: discovery.generation(fill(RECEIPT, w)),
+        generation=lambda w: watching.generation(fill(RECEIPT, w)),
     script:
         "../scripts/download.py"
 
@@ -30,6 +30,7 @@ rule audit:
     params:
         named=lambda w: dataset_of(w).named_parts,
         trains_across=lambda w: folds.trains_across(dataset_of(w)),
+        mirrors=lambda w: folds.mirrors(dataset_of(w)),
         code=code("audit"),
     script:
         "../scripts/audit.py"

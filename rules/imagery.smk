@@ -1,14 +1,13 @@
 rule prepare_imagery:
     input:
         recordings=recordings,
+        records=records_began,
     output:
         trials=WORK / "imagery/trials.npz",
         receipt=WORK / "imagery/receipt.json",
         signatures=WORK / "imagery/signatures.npz",
     log:
         log_of("prepare_imagery", "dataset", "subject"),
-    group:
-        "prepare"
     conda:
         ENVIRONMENT
     threads: 1
@@ -126,8 +125,6 @@ rule baseline:
         predictions=SEED / "baseline.parquet",
     log:
         log_of("baseline", *FOLD_KEYS),
-    group:
-        "baseline"
     conda:
         ENVIRONMENT
     threads: 1

@@ -38,6 +38,7 @@ rule report:
         figures=lambda w: [figure["path"] for figure in report_figures(w)],
         audits=lambda w: audits(w.study),
         counts=COUNTS,
+        merged=lambda w: expand(MERGED, **w) if spellers_in(w.study) else [],
     output:
         page=report(
             REPORT,

@@ -4,6 +4,7 @@
 rule prepare_speller:
     input:
         recordings=recordings,
+        records=records_began,
     output:
         train=WORK / "train.npz",
         test=WORK / "test.npz",
@@ -11,8 +12,6 @@ rule prepare_speller:
         signatures=WORK / "signatures.npz",
     log:
         log_of("prepare_speller", "dataset", "subject"),
-    group:
-        "speller"
     conda:
         ENVIRONMENT
     threads: 1
@@ -36,8 +35,6 @@ rule fit:
         victim=VICTIM / "victim.pt",
     log:
         log_of("fit", *VICTIM_KEYS),
-    group:
-        "speller"
     conda:
         ENVIRONMENT
     threads: 1
@@ -46,7 +43,9 @@ rule fit:
         runtime=minutes(5, 0.1),
     params:
         setup=setup,
-        fit=lambda w: {**call(w, victim_of(w)), "target": f"{victim_of(w).target}.fit"},
+        settings=lambda w: pick(w, victim_of(w).settings),
+        record=lambda w, output: str(Path(output.victim).with_name(LOADED.name)),
+        generation=lambda w: watching.generation(fill(LOADED, w)),
         code=lambda w: speller_code("fit", w),
     script:
         "../scripts/fit.py"
@@ -60,8 +59,6 @@ rule craft:
         templates=TEMPLATES,
     log:
         log_of("craft", *VICTIM_KEYS, "attack"),
-    group:
-        "speller"
     conda:
         ENVIRONMENT
     threads: 1
@@ -70,7 +67,8 @@ rule craft:
         runtime=minutes(5, 0.02),
         gpu=gpus,
     params:
-        setup=setup_on_device,
+        setup=setup,
+        device=setting("device"),
         budget=lambda w: call(w, paradigm_of(w).budget),
         attack=lambda w: call(w, attack_of(w, w.attack)),
         simulated=lambda w: dataset_of(w).simulated,
@@ -90,8 +88,6 @@ rule evaluate:
         trials=VICTIM / "trials.parquet",
     log:
         log_of("evaluate", *VICTIM_KEYS),
-    group:
-        "speller"
     conda:
         ENVIRONMENT
     threads: 1
@@ -115,8 +111,6 @@ rule delay:
         delays=VICTIM / "delays.parquet",
     log:
         log_of("delay", *VICTIM_KEYS),
-    group:
-        "speller"
     conda:
         ENVIRONMENT
     threads: 1
@@ -140,8 +134,6 @@ rule illustrate:
         examples=VICTIM / "examples/{attack}.npz",
     log:
         log_of("illustrate", *VICTIM_KEYS, "attack"),
-    group:
-        "speller"
     conda:
         ENVIRONMENT
     threads: 1
@@ -163,6 +155,7 @@ rule curve:
         test=WORK / "test.npz",
     output:
         curves=VICTIM / "curves.parquet",
+        trials=VICTIM / "curve_trials.parquet",
     log:
         log_of("curve", *VICTIM_KEYS),
     conda:
@@ -173,7 +166,8 @@ rule curve:
         runtime=minutes(60, 0.1),
         gpu=gpus,
     params:
-        setup=setup_on_device,
+        setup=setup,
+        device=setting("device"),
         attacks=lambda w: {name: call(w, entry) for name, entry in attacks_of(w).items()},
         detector=lambda w: call(w, paradigm_of(w).detector),
         budgets_db=setting("budgets_db"),
@@ -202,7 +196,8 @@ rule transfer:
         runtime=minutes(15, 0.02),
         gpu=gpus,
     params:
-        setup=setup_on_device,
+        setup=setup,
+        device=setting("device"),
         origins=origins,
         settings=lambda w: pick(w, attack_of(w, "margin").settings),
         code=lambda w: speller_code("transfer", w),

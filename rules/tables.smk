@@ -19,6 +19,7 @@ for paradigm in registry.SPELLERS:
             sources=lambda w, paradigm=paradigm: {
                 d.name: d.source for d in plan.datasets(w.study, paradigm)
             },
+            defences=registry.DEFENCES,
             code=code("speller_tables"),
         script:
             "../scripts/speller_tables.py"

@@ -1,4 +1,4 @@
-"""The running job. Importing this first sends every message, and any failure, to the job's log."""
+"""The running job. Importing this first sets up its log, and its entry in the ledger."""
 
 import atexit
 import gc
@@ -11,6 +11,9 @@ from types import TracebackType
 from typing import Any
 
 job: Any = sys.modules["__main__"].snakemake
+study = next(
+    folder for folder in reversed(Path(job.log[0]).parents) if folder.parent.name == "results"
+)
 
 # This copy of the library goes before an installed one; the working folder holds users' victims.
 sys.path[:0] = [str(Path(job.scriptdir))]
@@ -36,4 +39,20 @@ def _report(kind: type[BaseException], error: BaseException, trace: TracebackTyp
     print(message, file=sys.stderr)
 
 
+def _record() -> None:
+    from bcirobust import ledger
+
+    if not hasattr(sys, "last_value"):  # which Python sets when an error ends the script
+        ledger.record(study, Path(job.log[0]), job.input, job.output)
+
+
+def device() -> str:
+    """The setting `device`. A job that has reserved a GPU must not run without it."""
+    is_reserved = bool(job.resources.get("gpu")) or "gpu" in str(job.resources.get("gres"))
+    if is_reserved and job.params.device == "cpu":
+        logging.warning("This job has reserved a GPU, but `device` is cpu.")
+    return "cuda" if is_reserved and job.params.device == "auto" else job.params.device
+
+
 sys.excepthook = _report
+atexit.register(_record)

@@ -1,4 +1,4 @@
-from _job import job
+from _job import device, job
 
 from bcirobust.imagery.adaptation import predict_online
 from bcirobust.imagery.folds import load_trials, predictions, split
@@ -10,6 +10,6 @@ _, scored = split(
     job.wildcards.protocol,
     job.wildcards.subject,
 )
-network = Network.load(job.input.checkpoint).to(select_device(job.params.device))
+network = Network.load(job.input.checkpoint).to(select_device(device()))
 probabilities = predict_online(network, scored, job.params.rate)
 predictions(scored, probabilities).to_parquet(job.output.predictions)

@@ -14,6 +14,7 @@ found = audit(
     [load_record(path, Signatures) for path in job.input.signatures],
     job.params.named,
     job.params.trains_across,
+    job.params.mirrors,
 )
 for note in found["notes"]:
     logging.warning(note)

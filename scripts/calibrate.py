@@ -1,4 +1,4 @@
-from _job import job
+from _job import device, job
 
 from bcirobust.imagery.calibration import calibration_curve
 from bcirobust.imagery.folds import load_trials, split
@@ -11,7 +11,7 @@ others, own = split(
     "loso",
     job.wildcards.subject,
 )
-network = Network.load(job.input.checkpoint).to(select_device(job.params.device))
+network = Network.load(job.input.checkpoint).to(select_device(device()))
 curve = calibration_curve(
     network,
     own,

@@ -1,10 +1,10 @@
-from _job import job
+from _job import device, job
 
 from bcirobust.speller.loading import Setup, bound
 from bcirobust.speller.templates import Templates
 from bcirobust.storage import save_record
 
-speller = Setup(**job.params.setup).load(job.input.victim, job.input.train)
+speller = Setup(**job.params.setup, device=device()).load(job.input.victim, job.input.train)
 spr_db = bound(job.params.budget)(speller)
 crafted = bound(job.params.attack)(speller, spr_db)
 save_record(

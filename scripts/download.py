@@ -1,16 +1,7 @@
 from _job import job
 
-import json
-from pathlib import Path
-
-from bcirobust.config.discovery import stamp
 from bcirobust.recordings.public.download import fetch
+from bcirobust.watching import write_record
 
-path, checksum = job.params.file["path"], fetch(**job.params.file)
-receipt = {
-    "path": path,
-    "sha256": checksum,
-    "stamp": stamp(path),
-    "generation": job.params.generation,
-}
-Path(job.output.receipt).write_text(json.dumps(receipt))
+checksum = fetch(**job.params.file)
+write_record(job.output.receipt, job.params.generation, [job.params.file["path"]], sha256=checksum)

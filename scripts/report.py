@@ -1,14 +1,22 @@
-from _job import job
+from _job import job, study
 
+import logging
 from pathlib import Path
 
+from bcirobust import ledger
 from bcirobust.report.page import render
 
+entries = {file: entry for file, entry in ledger.read(study).items() if file != job.output.page}
+versions = ledger.versions(entries, job.input.tables) | {
+    "snakemake": [job.params.snakemake_version]
+}
 page = render(
     job.wildcards.study,
     job.params.datasets,
     job.params.tables,
     job.params.figures,
-    job.params.snakemake_version,
+    versions,
 )
 Path(job.output.page).write_text(page, encoding="utf-8")
+for path in ledger.set_aside(study, entries, job.input):
+    logging.warning(f"No longer part of the study, so moved to {ledger.OUTDATED}/: {path}")

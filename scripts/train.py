@@ -1,4 +1,4 @@
-from _job import job
+from _job import device, job
 
 import torch
 
@@ -7,16 +7,16 @@ from bcirobust.imagery.recipe import Recipe
 from bcirobust.networks.network import Network
 from bcirobust.runtime import select_device
 
-fold, seed, device = job.wildcards, int(job.wildcards.seed), select_device(job.params.device)
+fold, seed, where = job.wildcards, int(job.wildcards.seed), select_device(device())
 training, scored = split(
     load_trials(job.input.trials, job.wildcards.protocol, job.params.front_end),
     fold.protocol,
     fold.subject,
 )
 if job.input.stack:
-    network = Network.restore(torch.load(job.input.stack[0], weights_only=True)[seed]).to(device)
+    network = Network.restore(torch.load(job.input.stack[0], weights_only=True)[seed]).to(where)
 else:
-    (network,) = Recipe(**job.params.recipe).train(fold.model, training, [seed], device)
+    (network,) = Recipe(**job.params.recipe).train(fold.model, training, [seed], where)
 
 inputs = {"classes": training.classes, "channels": training.channels, **job.params.inputs}
 torch.save(network.checkpoint() | inputs, job.output.checkpoint)

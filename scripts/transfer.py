@@ -1,10 +1,10 @@
-from _job import job
+from _job import device, job
 
 from bcirobust.speller.loading import Setup
 from bcirobust.speller.templates import Templates
 from bcirobust.speller.transfer import transfer
 
-setup = Setup(**job.params.setup)
+setup = Setup(**job.params.setup, device=device())
 crafting, test = (setup.load(job.input.victim, path) for path in (job.input.train, job.input.test))
 others = [
     setup.load(*paths)

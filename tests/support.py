@@ -80,7 +80,10 @@ def spellers(paradigm, victim):
 
 
 def facing(paradigm, victim, train, test):
-    fitted, speller = VICTIMS[paradigm][victim].load().fit(train), SPELLERS[paradigm].speller.load()
+    fitted, speller = (
+        VICTIMS[paradigm][victim].load().fitted(train),
+        SPELLERS[paradigm].speller.load(),
+    )
     return speller(fitted, train), speller(fitted, test)
 
 

@@ -76,7 +76,9 @@ def test_each_count_of_repeats_takes_the_characters_that_reach_it(tmp_path):
     train, test, receipt = prepare(tmp_path, spelled(TEXT, rounds)[0], p300={"repeats": [2, 5, 10]})
     crafting, speller = facing("p300", "xdawn_riemann", train, test)
     templates = ATTACKS["p300"]["margin"].load()(crafting, 5, steps=10)
-    rows = [Scored("margin", outcome, test).by_trial() for outcome in speller.attacked(templates)]
+    rows = [
+        Scored("margin", outcome, speller).by_trial() for outcome in speller.attacked(templates)
+    ]
     assert [(own.repeats[0], "".join(own.user_char)) for own in rows] == [
         (2, "HEAD"),
         (5, "HAD"),

@@ -72,9 +72,9 @@ def entry_for(path):
     return yaml.safe_load(describe(str(path)))["studies"]["mine"]["datasets"]["own"]
 
 
-def cca_score(entry, window, subject=None):
+def cca_score(entry, **settings):
     """Of all trials, since CCA learns nothing."""
-    train, test, _ = prepared(dataset(**entry, ssvep={"window": window}), subject)
+    train, test, _ = prepared(dataset(**entry, ssvep=settings))
     spellers = facing("ssvep", "cca", train, test)
     return np.average(
         [user_score(speller) for speller in spellers], weights=[len(train), len(test)]
@@ -86,16 +86,18 @@ def test_exoskeleton_matches_its_references_from_what_inspect_prints(recordings)
     for path in sorted(recordings.glob("exoskeleton/*/*.gdf")):
         entry = entry_for(path)
         assert (entry["paradigm"], list(entry["events"])) == ("ssvep", ["33025", "33026", "33027"])
-        scores.append(cca_score(entry | {"events": {33025: 13, 33026: 21, 33027: 17}}, [2, 5]))
+        scores.append(
+            cca_score(entry | {"events": {33025: 13, 33026: 21, 33027: 17}}, window=[2, 5])
+        )
     assert scores == pytest.approx([0.83, 0.96, 1.0], abs=0.05)
 
 
 def test_muse_matches_its_references_from_what_inspect_prints(recordings):
     filled = {"events": {1: 30, 2: 20}, "channels": ["TP9", "AF7", "AF8", "TP10", "Right AUX"]}
-    scores = [
-        cca_score(entry_for(path) | filled, [0.5, 2.5])
-        for path in sorted(recordings.glob("muse/*.csv"))
-    ]
+    entries = [entry_for(path) | filled for path in sorted(recordings.glob("muse/*.csv"))]
+    by_default = [cca_score(entry, window=[0.5, 2.5]) for entry in entries]
+    assert np.mean(by_default) == pytest.approx(0.98, abs=0.05)
+    scores = [cca_score(entry, window=[0.5, 2.5], band=[7, 45]) for entry in entries]
     assert scores == pytest.approx([0.97, 0.97, 1.0], abs=0.05)
 
 

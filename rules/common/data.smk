@@ -20,7 +20,7 @@ def subject_of(wildcards):
 
 def file_stamps(wildcards):
     paths = [] if dataset_of(wildcards).is_downloaded else recordings(wildcards)
-    return [discovery.stamp(path) for path in paths]
+    return [watching.stamp(path) for path in paths]
 
 
 def of_subjects(pattern):

@@ -27,10 +27,6 @@ def setup(wildcards):
     return {name: entry.target for name, entry in targets.items()}
 
 
-def setup_on_device(wildcards):
-    return setup(wildcards) | pick(wildcards, ["device"])
-
-
 def speller_code(script, wildcards, *entries):
     used = [paradigm_of(wildcards).speller, victim_of(wildcards), *entries]
     return fingerprint(script, *(entry.target for entry in used))

@@ -9,12 +9,15 @@ def described(dataset):
 
 def speller_parts(study, paradigm):
     """For each kind of table, the jobs' files and the columns that tell them apart."""
-    parts = {kind: [] for kind in ("scores", "trials", "delays", "curves", "transfer")}
+    parts = {
+        kind: [] for kind in ("scores", "trials", "delays", "curves", "curve_trials", "transfer")
+    }
     for dataset in plan.datasets(study, paradigm):
         settings = dataset.settings
         wanted = {
             "delays": settings["delays_ms"],
             "curves": settings["budgets_db"],
+            "curve_trials": settings["budgets_db"],
             "transfer": has_transfer(dataset),
         }
         for kind, subject, victim in product(parts, dataset.subjects, settings["victims"]):

@@ -7,9 +7,12 @@ from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
+from bcirobust.watching import stamp
+
 PACKAGE = Path(__file__).parent
 # These choose what runs, and their choices are in each job's params already.
 _SELECTORS = ("bcirobust.registry", "bcirobust.config", "bcirobust.errors", "bcirobust.arrays")
+_OPENED_UNSEEN = (".h5", ".hdf5", ".safetensors", ".onnx", ".parquet", ".pt", ".pth", ".ts")
 _DATA = {"bcirobust.report.page": "report/*.html", "bcirobust.tables.files": "tables/published/*"}
 
 
@@ -17,7 +20,8 @@ _DATA = {"bcirobust.report.page": "report/*.html", "bcirobust.tables.files": "ta
 def fingerprint(script: str, *targets: str) -> str:
     """Of a script, of the modules of `module:name` targets, and of all of ours that they import.
 
-    A user's module counts with what it imports from its own top-level package.
+    A user's module counts with what it imports from its own top-level package, and with the files
+    that it names, since `watching` cannot see a file that compiled code opens.
     """
     modules = [target.partition(":")[0] for target in targets]
     roots = {"bcirobust", *(module.split(".")[0] for module in modules)}
@@ -36,7 +40,21 @@ def fingerprint(script: str, *targets: str) -> str:
         if module in sources
         for path in sorted(PACKAGE.glob(name))
     ]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:16]
+    users = [path for module, path in sorted(sources.items()) if not module.startswith("bcirobust")]
+    stamps = [stamp(name) for path in users for name in _named_files(path)]
+    content = b"".join(path.read_bytes() for path in paths) + repr(stamps).encode()
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _named_files(module: Path) -> list[str]:
+    """The module's strings that name a file of weights, here or beside it."""
+    strings = (
+        node.value
+        for node in ast.walk(ast.parse(module.read_bytes()))
+        if isinstance(node, ast.Constant)
+    )
+    names = [name for name in strings if isinstance(name, str) and name.endswith(_OPENED_UNSEEN)]
+    return [str(folder / name) for name in names for folder in (Path(), module.parent)]
 
 
 @cache

@@ -88,16 +88,19 @@ class Paradigm:
     examples: Entry
 
 
+_PASSBAND = ("band", "trim_band", "mains")
 SPELLERS = {
     "p300": Paradigm(
-        Entry("bcirobust.speller.prepare_p300:prepare", ("band", "epoch", "repeats")),
+        Entry("bcirobust.speller.prepare_p300:prepare", (*_PASSBAND, "filter", "epoch", "repeats")),
         Entry("bcirobust.speller.p300:P300Speller"),
         _attack("paper_p300:budget", "epsilon"),
         Entry("bcirobust.speller.detectors.matched:MatchedFilter.fit", ("false_alarms",)),
         Entry("bcirobust.speller.examples:p300"),
     ),
     "ssvep": Paradigm(
-        Entry("bcirobust.speller.prepare_ssvep:prepare", ("band", "window", "calibration_blocks")),
+        Entry(
+            "bcirobust.speller.prepare_ssvep:prepare", (*_PASSBAND, "window", "calibration_blocks")
+        ),
         Entry("bcirobust.speller.ssvep:SsvepSpeller"),
         _attack("paper_ssvep:budget", "spr_db"),
         Entry("bcirobust.speller.detectors.quiet:QuietPower.fit", ("false_alarms",)),

@@ -1,6 +1,7 @@
 """Where and how torch runs."""
 
 import ctypes
+import logging
 import platform
 
 import torch
@@ -13,13 +14,28 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 def select_device(name: str) -> torch.device:
     """The device for the setting `auto`, `cpu` or `cuda`, made ready for repeatable work."""
     keep_freed_memory()
-    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+    if name == "cpu":
         return torch.device("cpu")
-    if not torch.cuda.is_available():
-        raise InputError("`device` is cuda, but this job sees no GPU")
+    if obstacle := _why_no_gpu():
+        if name == "cuda":
+            raise InputError(f"this job is to run on a GPU, but {obstacle}")
+        if torch.cuda.is_available():
+            logging.warning(f"This job runs on the processor, since {obstacle}")
+        return torch.device("cpu")
     torch.backends.cudnn.deterministic = True
     torch.backends.cudnn.allow_tf32 = False
     return torch.device("cuda")
+
+
+def _why_no_gpu() -> str:
+    """torch sees a GPU that is too old or too new for it, and fails only at its first kernel."""
+    if not torch.cuda.is_available():
+        return "it sees none"
+    try:
+        (torch.ones(2, device="cuda") + 1).sum().item()
+    except RuntimeError as error:
+        return f"torch {torch.__version__} cannot use the GPU: {str(error).splitlines()[0]}"
+    return ""
 
 
 def keep_freed_memory() -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from bcirobust.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 
 Record = TypeVar("Record")
 

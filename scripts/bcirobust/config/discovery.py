@@ -1,7 +1,6 @@
 """Finding a dataset's files on disk, without opening them."""
 
 import glob
-import json
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -174,16 +173,3 @@ def select(wanted: Sequence[str], present: Iterable[str], what: str, hint: str =
     if len(set(chosen)) < len(chosen):
         raise InputError(f"{what} list names one twice: {', '.join(wanted)}")
     return chosen
-
-
-def stamp(path: str) -> list[int]:
-    """Changes when the file does, also to an older one, which Snakemake alone would miss."""
-    return [(stat := Path(path).stat()).st_size, stat.st_mtime_ns] if Path(path).exists() else []
-
-
-def generation(receipt: str) -> int:
-    """Counts up when a downloaded file is no longer the one that its receipt describes."""
-    if not Path(receipt).exists():
-        return 0
-    stored = json.loads(Path(receipt).read_text())
-    return stored["generation"] + (stored["stamp"] != stamp(stored["path"]))

@@ -11,6 +11,8 @@ from bcirobust.registry import BASELINES
 EVERYONE = "all"
 """The subject of a `pooled` fold."""
 PREPARATION = ("rate", "band", "normalise")
+OUTLIER_LIMIT = 4.0
+"""Twice a channel's usual amplitude: beyond that, a trial counts less in the alignment."""
 _TRAINING = (
     *("min_steps", "batch_size", "warmup", "label_smoothing", "balance"),
     *("recombine", "mirror", "flip", "stretch", "dense"),
@@ -54,6 +56,14 @@ def trains_across(dataset: Dataset) -> bool:
     )
 
 
+def mirrors(dataset: Dataset) -> bool:
+    """Whether some network is to be trained on mirrored trials too."""
+    return dataset.paradigm == "imagery" and any(
+        fold.kind != "baseline" and dataset.settings["recipe_settings"][fold.recipe]["mirror"]
+        for fold in folds(dataset)
+    )
+
+
 def calibrated(dataset: Dataset) -> list[Fold]:
     return _reusable(dataset, "calibrate", {"loso"})
 
@@ -85,7 +95,8 @@ def preparation(dataset: Dataset, recipe: str) -> str:
 def preparation_settings(dataset: Dataset, name: str) -> dict[str, Any]:
     recipes = dataset.settings["recipe_settings"]
     recipe = next(values for key, values in recipes.items() if preparation(dataset, key) == name)
-    return {key: recipe[key] for key in PREPARATION}
+    robust = {"outlier_limit": OUTLIER_LIMIT} if recipe["normalise"] == "aligned" else {}
+    return {key: recipe[key] for key in PREPARATION} | robust
 
 
 def training_settings(recipe: Mapping[str, Any], model: str, protocol: str) -> dict[str, Any]:

@@ -25,6 +25,8 @@ class Speller(Section):
     victims: Some[str]
     attacks: Some[str]
     band: Band
+    trim_band: bool
+    mains: Literal["auto", "none", 50, 60]
     steps: Count
     noise_runs: Count
     budgets_db: Distinct[Decibels]
@@ -35,6 +37,7 @@ class Speller(Section):
 
 
 class P300(Speller):
+    filter: Literal["zero_phase", "causal", "none"]
     epoch: Annotated[Number, Field(ge=0.2, le=3)]
     repeats: Some[Count]
     epsilon: Positive

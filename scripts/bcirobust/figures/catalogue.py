@@ -40,9 +40,10 @@ def _has_ablation(dataset: Dataset) -> bool:
 _SPELLER = (
     Kind(
         "spellers:curves",
-        "Attacker score against template energy",
-        "Each attack is crafted anew at every budget. The further right a curve falls, the weaker "
-        "the template that takes the speller over.",
+        "Takeover against template energy",
+        "The share of trials that an attack turns into the attacker's character. It is crafted "
+        "anew at every budget; the further right a curve falls, the weaker the template that is "
+        "enough.",
         ("speller_curves", "speller_summary"),
         when=lambda dataset: dataset.settings["budgets_db"],
     ),
@@ -73,7 +74,7 @@ _SPELLER = (
         "Detection against template energy",
         "A window is a round of flashes (P300) or a trial (SSVEP). The threshold comes from clean "
         "training trials; rates are measured on test trials.",
-        ("speller_curves",),
+        ("speller_curves", "speller_summary"),
         when=lambda dataset: dataset.settings["budgets_db"],
     ),
     Kind(
@@ -185,16 +186,17 @@ BY_DATASET = {
 IMAGERY_OVERVIEW = (
     *(
         Kind(
-            f"imagery:{metric.lower()}",
-            f"{metric} by model and protocol",
-            "Means over seeds and subjects, with 95 % intervals over five or more subjects. "
-            "The mean over "
-            f"datasets uses the thesis's equation 4.1 (its figures {numbers}).",
+            f"imagery:{metric}",
+            f"{title} by model and protocol",
+            "Means over seeds and subjects, with 95 % intervals. The mean over datasets uses the "
+            f"thesis's equation 4.1 (its figures {numbers}).",
             ("imagery_summary",),
         )
-        for metric, numbers in (
-            ("Accuracy", "4.1 to 4.4"),
-            *((m, "A.1 to A.6") for m in ("Precision", "Recall", "F1")),
+        for metric, title, numbers in (
+            ("accuracy", "Accuracy", "4.1 to 4.4"),
+            ("precision", "Precision", "A.1 to A.6"),
+            ("recall", "Recall", "A.1 to A.6"),
+            ("f1", "The thesis's F1", "A.1 to A.6"),
         )
     ),
     Kind(

@@ -41,17 +41,18 @@ def metric(name: str, inputs: Inputs) -> Figure:
     for panel, (protocol, title) in zip(axes, cells, strict=True):
         own = columns[title][columns[title].protocol == protocol]
         theme.dots(panel, own, "model", name, "recipe", look, list(own.model.unique()) or [""])
-        theme.mark_chance(panel, columns[title].chance.max())
+        if name == "accuracy":
+            theme.mark_chance(panel, own.chance.mean())
         panel.set_title(f"{title}\n{protocol}")
         panel.tick_params("x", labelrotation=45 * (len(columns) > 2))
     axes[0].set_ylim(top=1.02)
-    theme.label_edges(axes, "", name)
+    theme.label_edges(axes, "", name.replace("_", " "))
     theme.legend_below(figure)
     return figure
 
 
 accuracy, precision, recall, f1 = (
-    partial(metric, name) for name in ("accuracy", "precision", "recall", "f1")
+    partial(metric, name) for name in ("accuracy", "precision", "recall", "thesis_f1")
 )
 
 
@@ -130,7 +131,7 @@ def calibration(inputs: Inputs) -> Figure:
             linewidth=0.8,
             label="within",
         )
-        theme.mark_chance(panel, inputs.table("imagery_scores").chance.iloc[0])
+        theme.mark_chance(panel, for_a_new_person(inputs.table("imagery_scores")).chance.mean())
         panel.set_xticks(range(len(counts)), counts)
         panel.set_title(f"{model}, {recipe}")
     theme.label_edges(axes, "labelled trials of the new person", "accuracy")

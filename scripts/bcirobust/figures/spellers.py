@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from bcirobust.figures import theme
 from bcirobust.figures.theme import Inputs
 from bcirobust.tables.files import EVERYONE
-from bcirobust.tables.robustness import most_repeats
+from bcirobust.tables.pooling import most_repeats
 
 SCORE_RANGE = (-0.03, 1.03)
 
@@ -27,7 +27,7 @@ def _over_subjects(frame: pd.DataFrame) -> str:
 
 
 def _chance(inputs: Inputs) -> float:
-    return 1 / inputs.table("speller_summary").n_characters.iloc[0]
+    return most_repeats(inputs.table("speller_summary")).chance.mean()
 
 
 def scores(inputs: Inputs) -> Figure:
@@ -125,6 +125,9 @@ def delay(inputs: Inputs) -> Figure:
 
 def _against_spr(inputs: Inputs, value: str, label: str) -> tuple[Figure, list[Axes], pd.DataFrame]:
     table = most_repeats(inputs.table("speller_curves"))
+    rated = inputs.table("speller_summary").query("perturbation == 'none'")
+    rated = rated[~rated.at_chance | rated.groupby("victim").at_chance.transform("all")]
+    table = table.merge(rated[["subject", "victim", "repeats"]])
     look = theme.styles(table.perturbation)
     figure, axes = theme.wrapped(table.victim.nunique(), sharex=True, sharey=True)
     for panel, (victim, own) in zip(axes, table.groupby("victim", sort=False), strict=True):
@@ -142,9 +145,8 @@ def _against_spr(inputs: Inputs, value: str, label: str) -> tuple[Figure, list[A
 
 
 def curves(inputs: Inputs) -> Figure:
-    figure, axes, _ = _against_spr(inputs, "attacker_score", "attacker score")
+    figure, axes, _ = _against_spr(inputs, "takeover", "takeover")
     for panel in axes:
-        theme.mark_chance(panel, _chance(inputs))
         panel.grid(linewidth=0.3)
     theme.legend_below(figure)
     return figure
@@ -175,13 +177,13 @@ def transfer(inputs: Inputs) -> Figure:
     for panel, ((key, title), rows) in zip(axes.flat, matrices.items(), strict=True):
         names = list(rows[key].unique())
         sources = [*names, *(name for name in rows[f"source_{key}"].unique() if name not in names)]
-        matrix = rows.pivot_table("attacker_score", f"source_{key}", key).loc[sources, names]
+        matrix = rows.pivot_table("takeover", f"source_{key}", key).reindex(sources, columns=names)
         size = float(np.clip(70 / len(sources), 3, 7))
         image = _grid(panel, matrix.to_numpy(), size=min(size, 6))
         slanted: dict[str, Any] = {"rotation": 35, "ha": "right"} if key == "victim" else {}
         panel.set_xticks(range(len(names)), names, size=size, **slanted)
         panel.set_yticks(range(len(sources)), sources, size=size)
         panel.set(title=title, xlabel=f"attacked {key}", ylabel="crafted on")
-    figure.colorbar(image, ax=axes, label="attacker score", aspect=30)
+    figure.colorbar(image, ax=axes, label="takeover", aspect=30)
     figure.suptitle(f"margin at {table.trial_spr_db.mean():.1f} dB{_repeats(table)}")
     return figure

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from bcirobust.arrays import FloatArray
-from bcirobust.channels import mirror_order
+from bcirobust.imagery.mirror import mirror
 from bcirobust.imagery.trials import NormalisedTrials
 
 Batch = tuple[Tensor, Tensor]
@@ -39,7 +39,7 @@ class Batches:
         self.size = min(size, len(trials))
         self.per_epoch = len(trials) // self.size
         self._augmentation = augmentation
-        self._mirror = mirror(trials) if augmentation.mirror else None
+        self._mirror = mirror(trials.channels, trials.classes) if augmentation.mirror else None
         if augmentation.stretch:
             self._speeds = self.signals.new_tensor(
                 resamplers(trials.signals.shape[2], augmentation.stretch)
@@ -84,14 +84,3 @@ def resamplers(n_samples: int, stretch: float) -> FloatArray:
     samples, last = np.arange(n_samples), n_samples - 1
     times = np.exp(np.linspace(-stretch, stretch, N_SPEEDS))[:, None, None] * samples
     return np.sinc(samples[:, None] - (last - np.abs(last - times)))
-
-
-def mirror(trials: NormalisedTrials) -> tuple[list[int], list[int]] | None:
-    """The orders of channels and classes in a mirror, where the names give both."""
-    swap = {"left": "right", "right": "left"}
-    names = [tuple(name.lower().replace("_", " ").split()) for name in trials.classes]
-    mirrored = [tuple(swap.get(word, word) for word in name) for name in names]
-    channels = mirror_order(trials.channels)
-    if channels is None or mirrored == names or set(mirrored) != set(names):
-        return None
-    return channels, [names.index(name) for name in mirrored]

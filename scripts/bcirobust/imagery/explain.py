@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from bcirobust.arrays import FloatArray
+from bcirobust.chance import commonest_share
 from bcirobust.imagery.trials import NormalisedTrials
 from bcirobust.networks.network import Network
 
@@ -119,10 +120,8 @@ def probes(network: Network, own: NormalisedTrials, everyone: NormalisedTrials) 
             continue
         for depth, (layer, features) in enumerate(_summaries(network, trials).items()):
             readout = LinearDiscriminantAnalysis("lsqr", "auto")
-            accuracy = cross_val_score(
-                readout, features, truth, cv=3, scoring="balanced_accuracy"
-            ).mean()
-            rows.append((target, depth, layer, accuracy, 1 / len(counts)))
+            accuracy = cross_val_score(readout, features, truth, cv=3).mean()
+            rows.append((target, depth, layer, accuracy, commonest_share(truth)))
     return pd.DataFrame(rows, columns=["target", "depth", "layer", "accuracy", "chance"])
 
 

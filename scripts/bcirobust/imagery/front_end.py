@@ -1,6 +1,7 @@
 """From recorded trials to a network's input. No step looks past the end of its trial."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -11,6 +12,9 @@ from bcirobust.arrays import FloatArray
 from bcirobust.filters import band_pass
 from bcirobust.imagery.trials import ImageryTrials, NormalisedTrials, stretches
 
+MEMORY, HORIZON = 40, 800
+"""The alignment forgets over about so many trials, and has wholly forgotten after so many."""
+
 
 @dataclass(frozen=True)
 class FrontEnd:
@@ -18,6 +22,8 @@ class FrontEnd:
     band: Sequence[float]
     rate: float
     normalise: str
+    outlier_limit: float = math.inf
+    """Of `aligned`. A checkpoint of format 1 names none, and was trained without one."""
 
     def __call__(self, trials: ImageryTrials) -> NormalisedTrials:
         n_samples = round((trials.window[1] - trials.window[0]) * self.rate)
@@ -26,9 +32,15 @@ class FrontEnd:
             segments = [
                 _at_least(segment, n_samples) for segment in self._filtered(trials.take(members))
             ]
-            signals[members] = NORMALISERS[self.normalise](segments, n_samples)
+            signals[members] = self.normalised(segments, n_samples)
         known = trials.labels, trials.subjects, trials.sessions, trials.is_test, trials.classes
         return NormalisedTrials(signals, *known, tuple(self.channels), self.rate)
+
+    def normalised(self, segments: Sequence[FloatArray], n_samples: int) -> FloatArray:
+        """The last `n_samples` of each of a session's trials."""
+        if self.normalise == "aligned":
+            return align(segments, n_samples, self.outlier_limit)
+        return {"moving": standardise, "scaled": scale}[self.normalise](segments, n_samples)
 
     def _filtered(self, trials: ImageryTrials) -> list[FloatArray]:
         """Each trial with its lead, band-passed and resampled; those of one length at once."""
@@ -88,29 +100,35 @@ def scale(segments: Sequence[FloatArray], n_samples: int) -> FloatArray:
     return _divide(trials, trials.std(axis=(1, 2), keepdims=True))
 
 
-def align(segments: Sequence[FloatArray], n_samples: int, memory: float = 40) -> FloatArray:
-    """Euclidean alignment (He and Wu 2020), online: whiten by the mean covariance so far.
-
-    The mean forgets over about `memory` trials, so that it follows a drifting signal.
-    """
+def align(segments: Sequence[FloatArray], n_samples: int, outlier_limit: float) -> FloatArray:
+    """Euclidean alignment (He and Wu 2020), online: whiten by the mean covariance so far."""
     trials = np.stack([segment[:, -n_samples:] for segment in segments])
     covariances = trials @ trials.mT / n_samples
-    decay = [1, 1 / memory - 1]
-    weights = scipy.signal.lfilter([1], decay, np.ones(len(trials)))
-    variances, axes = np.linalg.eigh(
-        scipy.signal.lfilter([1], decay, covariances, axis=0) / weights[:, None, None]
-    )
+    references = [
+        _reference(covariances[max(0, end - HORIZON) : end], outlier_limit)
+        for end in range(1, len(trials) + 1)
+    ]
+    variances, axes = np.linalg.eigh(references)
     within_rank = variances > 1e-8 * variances[:, -1:]
     gains = _divide(within_rank * 1.0, np.sqrt(np.abs(variances)))
     return (axes * gains[:, None]) @ axes.mT @ trials
 
 
+def _reference(covariances: FloatArray, outlier_limit: float) -> FloatArray:
+    """The mean that the last of these trials is whitened by.
+
+    It forgets, so that it follows a drifting signal. An earlier trial in which some channel has
+    over `outlier_limit` times its usual variance counts the less, the louder it is. The last trial
+    counts in full, which keeps its own artefact from reaching the network unscaled.
+    """
+    variances = covariances.diagonal(0, 1, 2)
+    usual = np.quantile(variances[-MEMORY:], 0.5, axis=0, method="lower")
+    loudness = (variances / np.where(usual > 0, usual, np.inf)).max(axis=1)
+    trust = 1 / np.maximum(1, loudness / outlier_limit) ** 2
+    trust[-1] = 1
+    ages = np.arange(len(covariances))[::-1]
+    return np.average(covariances, axis=0, weights=trust * (1 - 1 / MEMORY) ** ages)
+
+
 def _divide(values: FloatArray, by: FloatArray) -> FloatArray:
     return values / np.where(by > 0, by, 1)
-
-
-NORMALISERS: dict[str, Callable[[Sequence[FloatArray], int], FloatArray]] = {
-    "moving": standardise,
-    "aligned": align,
-    "scaled": scale,
-}

@@ -3,26 +3,28 @@
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import precision_recall_fscore_support
 
 from bcirobust.arrays import FloatArray, TextArray
 
 
 def class_scores(labels: TextArray, predicted: TextArray, n_classes: int) -> dict[str, float]:
-    """Accuracy; macro precision and recall (3.2, 3.3); their harmonic mean (3.4); and collapse.
+    """Accuracy; macro precision, recall (3.2, 3.3) and F1; the thesis's F1 (3.4); and collapse.
+
+    The thesis's F1 is the harmonic mean of the macro precision and recall.
 
     Collapse is one minus the predictions' entropy over its maximum: 0 where they are spread evenly
     over the classes, 1 where they all fall on one.
     """
-    names = np.union1d(labels, predicted)[:, None]
-    truth, guess = labels == names, predicted == names
-    hits = (truth & guess).sum(axis=1)
-    precision, recall = (float(np.mean(hits / side.sum(axis=1).clip(1))) for side in (guess, truth))
-    shares = guess.mean(axis=1)[guess.any(axis=1)]
+    macro = precision_recall_fscore_support(labels, predicted, average="macro", zero_division=0)
+    precision, recall, f1 = map(float, macro[:3])
+    shares = np.unique(predicted, return_counts=True)[1] / len(predicted)
     return {
-        "accuracy": float(hits.sum() / len(labels)),
+        "accuracy": float(np.mean(labels == predicted)),
         "precision": precision,
         "recall": recall,
-        "f1": 2 * precision * recall / (precision + recall) if hits.any() else 0.0,
+        "f1": f1,
+        "thesis_f1": 2 * precision * recall / (precision + recall) if precision else 0.0,
         "collapse": float(1 + shares @ np.log(shares) / np.log(n_classes)),
     }
 

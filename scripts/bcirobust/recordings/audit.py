@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bcirobust.errors import InputError, listed
+from bcirobust.imagery.mirror import why_not
 from bcirobust.recordings.labels import same_label
 from bcirobust.recordings.signatures import Signatures, check_distinct
 
@@ -14,11 +15,13 @@ def audit(
     signatures: Sequence[Signatures],
     named: Mapping[str, Sequence[str]],
     trains_across: bool,
+    mirrors: bool = False,
 ) -> dict[str, Any]:
     """The subjects' receipts, the channels that they share, and notes.
 
     `named` has the `sessions` and `runs` that the user named for testing. `trains_across` says
-    whether some decoder is trained on several subjects.
+    whether some decoder is trained on several subjects, and `mirrors` whether a recipe asks for
+    mirrored trials.
     """
     for level, names in named.items():
         present = [label for receipt in receipts for label in receipt[level]]
@@ -42,4 +45,18 @@ def audit(
             f"Training across subjects uses the {len(shared)} channels that all of them have, "
             f"which leaves out {lacking}."
         )
+    if mirrors:
+        notes += _unmirrored(receipts, sorted(shared) if trains_across else None)
     return {"receipts": list(receipts), "channels": sorted(shared), "notes": notes}
+
+
+def _unmirrored(receipts: Sequence[Mapping[str, Any]], shared: Sequence[str] | None) -> list[str]:
+    classes = sorted({count["label"] for receipt in receipts for count in receipt["counts"]})
+    montages = {f"subject {receipt['subject']}": receipt["channels"] for receipt in receipts}
+    montages |= {"training across subjects": shared} if shared else {}
+    reasons = {name: why_not(channels, classes) for name, channels in montages.items()}
+    return [
+        "Trials are not mirrored for "
+        f"{listed(name for name in reasons if reasons[name] == reason)}: {reason}."
+        for reason in dict.fromkeys(filter(None, reasons.values()))
+    ]

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from bcirobust.storage import save_record
 
@@ -31,6 +31,8 @@ class Receipt:
     counts: tuple[Count, ...]
     notes: tuple[str, ...]
     signatures: "Signatures" = field(repr=False)
+    passband: dict[str, Any] | None = None
+    """Of a speller: the `band` and `notches` in use."""
 
     def noting(self, notes: Iterable[str]) -> Self:
         return replace(self, notes=(*self.notes, *notes))

@@ -2,9 +2,7 @@
 
 import base64
 import json
-import platform
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +10,20 @@ import pandas as pd
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from bcirobust import __version__
-from bcirobust.report import findings
+from bcirobust.report import imagery, spellers, words
 from bcirobust.report.shown import SHOWN
 
 PARADIGMS = {"p300": "P300 speller", "ssvep": "SSVEP speller", "imagery": "Motor imagery"}
-_SPELLINGS = {"spr": "SPR", "itr": "ITR", "auc": "AUC", "db": "(dB)", "50": "0.5", "90": "0.9"}
-PACKAGES = (
-    "torch",
-    "braindecode",
-    "pyriemann",
-    "scikit-learn",
-    "mne",
-    "moabb",
-    "numpy",
-    "scipy",
-    "pandas",
-)
+_SPELLINGS = {
+    "spr": "SPR",
+    "itr": "ITR",
+    "auc": "AUC",
+    "db": "(dB)",
+    "rms": "RMS",
+    "uv": "(µV)",
+    "50": "0.5",
+    "90": "0.9",
+}
 
 
 def render(
@@ -36,9 +31,9 @@ def render(
     datasets: Sequence[Mapping[str, Any]],
     table_paths: Mapping[str, Mapping[str, str]],
     figures: Sequence[Mapping[str, Any]],
-    snakemake_version: str,
+    versions: Mapping[str, Sequence[str]],
 ) -> str:
-    """`table_paths` has each paradigm's tables by name."""
+    """`table_paths` has each paradigm's tables by name, and `versions` those that made them."""
     tables = {
         paradigm: {n: pd.read_parquet(path) for n, path in paths.items()}
         for paradigm, paths in table_paths.items()
@@ -56,11 +51,6 @@ def render(
         }
         for paradigm, own in tables.items()
     ]
-    versions = {
-        "bcirobust": __version__,
-        "python": platform.python_version(),
-        "snakemake": snakemake_version,
-    }
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
     )
@@ -68,11 +58,11 @@ def render(
         study=study,
         datasets=[_dataset(dataset, tables[dataset["paradigm"]]) for dataset in datasets],
         sections=sections,
-        versions=versions | {name: version(name) for name in PACKAGES},
+        versions=versions,
     )
 
 
-def _dataset(dataset: Mapping[str, Any], tables: findings.Tables) -> dict[str, Any]:
+def _dataset(dataset: Mapping[str, Any], tables: words.Tables) -> dict[str, Any]:
     own = {
         name: table[table.dataset == dataset["name"]]
         for name, table in tables.items()
@@ -86,11 +76,18 @@ def _dataset(dataset: Mapping[str, Any], tables: findings.Tables) -> dict[str, A
         notes.append(
             "There is one subject and so no one else to train on: only within was run, and no loso."
         )
+    if is_imagery:
+        findings = list(imagery.findings(own))
+    else:
+        findings = [*spellers.findings(own), *spellers.passband(audit["receipts"])]
     return {
         **dataset,
         "title": PARADIGMS[dataset["paradigm"]],
-        "findings": list((findings.imagery if is_imagery else findings.speller)(own)),
-        "warnings": [*findings.at_chance(own), *findings.left_out(receipts.values())],
+        "findings": findings,
+        "warnings": [
+            *(imagery if is_imagery else spellers).warnings(own),
+            *words.left_out(receipts.values()),
+        ],
         "notes": list(filter(None, [dataset["note"], *notes])),
         "receipts": list(receipts.values()),
         "config": yaml.safe_dump(
@@ -107,15 +104,12 @@ def _totals(receipt: Mapping[str, Any]) -> dict[str, int]:
 
 def _notes(receipts: Sequence[Mapping[str, Any]]) -> Iterator[str]:
     """Each note once, with the subjects that it is about."""
-    subjects: dict[str, list[str]] = {}
-    for receipt in receipts:
-        for note in receipt["notes"]:
-            subjects.setdefault(note, []).append(receipt["subject"])
-    for note, names in subjects.items():
-        yield f"Subject{'s' * (len(names) > 1)} {', '.join(names)}: {note}"
+    pairs = ((receipt["subject"], note) for receipt in receipts for note in receipt["notes"])
+    for note, names in words.by_sentence(pairs).items():
+        yield f"For {words.subjects(names)}: {note}"
 
 
-def _shown(tables: findings.Tables) -> Iterator[dict[str, Any]]:
+def _shown(tables: words.Tables) -> Iterator[dict[str, Any]]:
     for shown in SHOWN:
         if (table := tables.get(shown.name)) is None or table.empty:
             continue

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from bcirobust.report.findings import overall
-from bcirobust.tables.robustness import most_repeats
+from bcirobust.tables.pooling import most_repeats, overall
 
 
 @dataclass(frozen=True)
@@ -42,10 +41,13 @@ SHOWN = (
     Shown(
         "speller_robustness",
         "How weak a template can be",
-        "The trial SPR at which each attack scores 0.5 and 0.9; higher means less robust. A dash "
-        "means that the curve does not cross within the budgets. Where the optimiser is not ok, "
-        "the figures are no evidence of robustness.",
-        _means("highest_score", "lowest_score"),
+        "The trial SPR at which each attack takes over half and nine tenths of the trials, with "
+        "95 % intervals and the template's size; higher means less robust. A dash means that the "
+        "curve does not cross within the budgets, or that the victim is at chance. Where the "
+        "optimiser is not ok, the figures are no evidence of robustness.",
+        _means(
+            "highest_takeover", "weakest_takeover", "bounded_db", "grid_at_50_db", "grid_at_90_db"
+        ),
     ),
     Shown(
         "speller_defences",
@@ -57,8 +59,8 @@ SHOWN = (
     Shown(
         "speller_detection",
         "The detector",
-        "The share of windows with an alarm where an attack scores 0.5 and 0.9, and the attack's "
-        "best score while most windows raise none.",
+        "The share of windows with an alarm where an attack's takeover is 0.5 and 0.9, and its "
+        "highest takeover while most windows raise none.",
         _means(),
     ),
     Shown("zhang_table1", "Table I of Zhang et al.", _BESIDE),
@@ -66,8 +68,8 @@ SHOWN = (
     Shown(
         "speller_summary",
         "Scores with 95 % intervals",
-        "Means over attacker characters. Intervals resample subjects, or trials where there are "
-        "fewer than five.",
+        "Takeover counts only the trials that an attack changes. Intervals resample subjects, or "
+        "trials where there are fewer than five.",
         _means(
             "user_itr", "attacker_itr", "period_spr_db", "strength", "n_characters", "at_chance"
         ),
@@ -76,14 +78,13 @@ SHOWN = (
     Shown(
         "imagery_summary",
         "Accuracy, precision, recall and F1",
-        "Means over seeds and subjects, with a 95 % interval over five or more subjects. Uses is "
-        "what a recipe "
-        "takes from the person it is scored on. Collapse is 1 where all predictions fall "
-        "on one class.",
+        "Means over seeds and subjects. The 95 % interval resamples subjects, or trials where "
+        "there are fewer than five. Uses is what a recipe takes from the person it is scored on. "
+        "Collapse is 1 where all predictions fall on one class.",
         lambda table: table[
             [
                 *("dataset", "model", "recipe", "protocol", "uses", "accuracy", "accuracy_low"),
-                *("accuracy_high", "seed_sd", "precision", "recall", "f1", "collapse"),
+                *("accuracy_high", "chance", "seed_sd", "precision", "recall", "f1", "collapse"),
             ]
         ],
     ),

@@ -8,45 +8,58 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from bcirobust.chance import at_chance
 from bcirobust.speller.scores import information_transfer_rate
 from bcirobust.speller.speller import Outcome, Speller
 from bcirobust.speller.templates import Templates
-from bcirobust.speller.trials import SpellerTrials
 
 
 @dataclass(frozen=True)
 class Scored:
     perturbation: str
     outcome: Outcome
-    trials: SpellerTrials
+    speller: Speller[Any]
     is_attack: bool = True
 
     @property
     def labels(self) -> np.ndarray:
-        return self.trials.labels[self.outcome.members]
+        return self.speller.trials.labels[self.outcome.members]
 
     @property
-    def hits(self) -> dict[str, np.ndarray]:
-        """(trials, variants): whether the user's, and the attacker's, character was typed."""
+    def hits(self) -> dict[str, np.ma.MaskedArray]:
+        """(trials, variants) for each score: whether the wanted character was typed.
+
+        `takeover` leaves out the pairs in which the attacker's character is typed anyway.
+        """
         typed = self.outcome.typed
-        attacker = (
-            typed == np.arange(typed.shape[1]) if self.is_attack else np.full(typed.shape, np.nan)
-        )
-        return {"user": typed == self.labels[:, None], "attacker": attacker}
+        attackers = np.arange(typed.shape[1])
+        anyway = self.speller.unattacked[self.outcome.repeats].typed == attackers
+        return {
+            "user_score": np.ma.array(typed == self.labels[:, None]),
+            "attacker_score": np.ma.array(typed == attackers, mask=not self.is_attack),
+            "takeover": np.ma.array(typed == attackers, mask=anyway | (not self.is_attack)),
+        }
+
+    def shares(self, axis: int | None = None) -> dict[str, Any]:
+        """Each score over all pairs, or along an axis; NaN where it does not apply."""
+        return {
+            name: np.ma.filled(np.ma.array(hit.mean(axis), float), np.nan)
+            for name, hit in self.hits.items()
+        }
 
     def _keys(self) -> dict[str, Any]:
         return {"perturbation": self.perturbation, "repeats": self.outcome.repeats}
 
     def means(self) -> dict[str, Any]:
-        scores = {f"{who}_score": float(hit.mean()) for who, hit in self.hits.items()}
+        scores = {name: float(share) for name, share in self.shares().items()}
         return self._keys() | scores | {"n_trials": len(self.labels)}
 
     def by_character(self) -> pd.DataFrame:
         """One row for each attacker character; without an attack, one row, the mean of the runs."""
-        outcome, characters, columns = self.outcome, self.trials.characters, {}
-        for who, hits in self.hits.items():
-            score = columns[f"{who}_score"] = hits.mean(axis=0)
-            rate = information_transfer_rate(score, len(characters), outcome.seconds)
+        outcome, trials, columns = self.outcome, self.speller.trials, self.shares(axis=0)
+        for who in ("user", "attacker"):
+            score = columns[f"{who}_score"]
+            rate = information_transfer_rate(score, len(trials.characters), outcome.seconds)
             columns[f"{who}_itr"] = np.where(np.isnan(score), np.nan, rate)
         for name in ("trial_spr_db", "period_spr_db"):
             spr = getattr(outcome, name)
@@ -54,20 +67,32 @@ class Scored:
         frame = pd.DataFrame(columns).assign(flash_auc=outcome.flash_auc).astype(float)
         if not self.is_attack:
             frame = frame.mean().to_frame().T
-        keys = self._keys() | {"attacker_char": characters if self.is_attack else None}
-        sizes = {"n_trials": len(self.labels), "n_characters": len(characters)}
-        return frame.assign(**keys, **sizes, n_columns=self.trials.n_columns)
+        keys = self._keys() | {"attacker_char": trials.characters if self.is_attack else None}
+        sizes = {"n_trials": len(self.labels), "n_characters": len(trials.characters)}
+        return frame.assign(**keys, **sizes, n_columns=trials.n_columns, **self._guessing())
+
+    def _guessing(self) -> dict[str, Any]:
+        """What guessing scores, and whether it could have done as well as the clean speller."""
+        trials, labels = self.speller.trials, self.labels
+        hits = self.speller.unattacked[self.outcome.repeats].typed[:, 0] == labels
+        chance, is_telling = trials.chance(labels), trials.telling(labels)
+        return {
+            "chance": chance,
+            "at_chance": bool(at_chance(hits[is_telling].mean(), is_telling.sum(), chance)),
+        }
 
     def by_trial(self) -> pd.DataFrame:
         """The variants share their trials, so intervals resample these rows."""
-        typed = np.array(self.trials.characters)[self.outcome.typed[:, 0]]
+        characters = np.array(self.speller.trials.characters)
         return pd.DataFrame(
             {
                 **self._keys(),
-                "trial": np.arange(len(self.trials))[self.outcome.members],
-                "user_char": np.array(self.trials.characters)[self.labels],
-                "typed_char": typed if self.perturbation == "none" else None,
-                **{f"{who}_score": hits.mean(axis=1) for who, hits in self.hits.items()},
+                "trial": np.arange(len(self.speller.trials))[self.outcome.members],
+                "user_char": characters[self.labels],
+                "typed_char": characters[self.outcome.typed[:, 0]]
+                if self.perturbation == "none"
+                else None,
+                **self.shares(axis=1),
             }
         )
 
@@ -84,9 +109,9 @@ def evaluate(
     spr_db = next(iter(attacks.values())).spr_db
     noise = test.baselines(crafting, spr_db, noise_runs, np.random.default_rng(seed))
     for name, outcomes in [("none", test.clean()), *noise]:
-        yield from (Scored(name, outcome, test.trials, is_attack=False) for outcome in outcomes)
+        yield from (Scored(name, outcome, test, is_attack=False) for outcome in outcomes)
     for name, templates in attacks.items():
-        yield from (Scored(name, o, test.trials) for o in test.attacked(templates.facing(test)))
+        yield from (Scored(name, o, test) for o in test.attacked(templates.facing(test)))
 
 
 def against_delay(
@@ -97,7 +122,10 @@ def against_delay(
     for name, templates in attacks.items():
         for delay in tqdm(delays_ms, unit="delay"):
             for outcome in test.attacked(templates.facing(test), test.samples(delay)):
-                scored = Scored(name, outcome, test.trials)
-                spread = {f"{who}_sd": hit.mean(axis=0).std() for who, hit in scored.hits.items()}
+                scored = Scored(name, outcome, test)
+                by_character = scored.shares(axis=0)
+                spread = {
+                    f"{who}_sd": by_character[f"{who}_score"].std() for who in ("user", "attacker")
+                }
                 rows.append(scored.means() | {"delay_ms": float(delay)} | spread)
     return pd.DataFrame(rows)

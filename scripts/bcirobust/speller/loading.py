@@ -10,6 +10,7 @@ from torch import Tensor
 
 from bcirobust.runtime import select_device
 from bcirobust.speller.speller import Speller
+from bcirobust.speller.victim import Victim
 from bcirobust.storage import load_record
 
 Attack = Callable[[Speller[Any], float], Tensor]
@@ -24,6 +25,9 @@ class Setup:
 
     def trials(self, path: str) -> Any:
         return load_record(path, resolve_name(self.speller).trials_type)
+
+    def fit(self, trials: str, settings: Mapping[str, Any]) -> Victim:
+        return resolve_name(self.victim).fitted(self.trials(trials), **settings)
 
     def load(self, victim: str, trials: str) -> Speller[Any]:
         fitted = resolve_name(self.victim).load(victim)

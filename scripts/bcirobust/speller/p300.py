@@ -35,7 +35,7 @@ class P300Speller(Speller[P300Trials]):
 
     @property
     def signal_energy(self) -> float:
-        return float(self._cumulative_power[:, -1].mean())
+        return float(np.median(self._cumulative_power[:, -1]))
 
     @cached_property
     def everyone(self) -> IntArray:

@@ -1,11 +1,12 @@
 """From recordings to P300 trials. Each is filtered on its own, so none depends on another."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from bcirobust.arrays import FloatArray, IntArray
-from bcirobust.filters import slow_band_pass
+from bcirobust.filters import causal_band_pass, notch, slow_band_pass
 from bcirobust.recordings.entry import DatasetEntry
 from bcirobust.recordings.receipt import Receipt
 from bcirobust.recordings.recording import Recording
@@ -13,7 +14,16 @@ from bcirobust.recordings.run import read_runs
 from bcirobust.recordings.selection import select
 from bcirobust.speller.characters import Character, characters_of, check_mostly_sound
 from bcirobust.speller.keyboard import Keyboard
+from bcirobust.speller.passband import NOTCH_HZ, Mains, Passband
 from bcirobust.speller.trials import P300Trials
+
+FILTERS = {
+    "zero_phase": slow_band_pass,
+    "causal": causal_band_pass,
+    "none": lambda signal, *_: signal,
+}
+ARTEFACT = 4
+"""A trial in which a channel has this many times its usual variance does not set its scale."""
 
 
 def prepare(
@@ -23,6 +33,9 @@ def prepare(
     band: Sequence[float],
     epoch: float,
     repeats: Sequence[int],
+    mains: Mains = "auto",
+    trim_band: bool = True,
+    filter: str = "zero_phase",
 ) -> tuple[P300Trials, P300Trials, Receipt]:
     """Training trials, test trials, and an account of every character."""
     keyboard = Keyboard.of(entry)
@@ -35,10 +48,19 @@ def prepare(
     ]
     check_mostly_sound(found, keyboard)
     selection = select(runs, found, entry)
-    filtered = {
-        cut: slow_band_pass(cut.signal(selection.channels), band, rate).astype(np.float32)
-        for cut in selection.cuts
-    }
+    passband = Passband.of(
+        [cut.signal(selection.channels) for cut in selection.part(test=False)],
+        rate,
+        band,
+        mains,
+        trim_band,
+    )
+
+    def filtering(cut: Character) -> FloatArray:
+        humless = notch(cut.signal(selection.channels), passband.notches, 2 * NOTCH_HZ, rate)
+        return FILTERS[filter](humless, passband.band, rate).astype(np.float32)
+
+    filtered = {cut: filtering(cut) for cut in selection.cuts}
     mean, deviation = _moments([filtered[cut] for cut in selection.part(test=False)])
 
     def trials(characters: Sequence[Character]) -> P300Trials:
@@ -58,7 +80,8 @@ def prepare(
             n_columns=keyboard.n_columns,
             channels=selection.channels,
             rate=rate,
-            band=tuple(band),
+            band=passband.band,
+            notches=passband.notches,
             scale=deviation,
             unit=runs[0].unit,
             onsets=onsets,
@@ -71,15 +94,18 @@ def prepare(
         )
 
     train, test = trials(selection.part(test=False)), trials(selection.part(test=True))
-    return train, test, selection.receipt.noting(_notes_on_repeats(test, repeats))
+    receipt = selection.receipt.noting(_notes_on_repeats(test, repeats))
+    return train, test, replace(receipt, passband=vars(passband) | {"filter": filter})
 
 
 def _moments(signals: Sequence[FloatArray]) -> tuple[FloatArray, FloatArray]:
-    """Each channel's mean and deviation."""
-    n_samples = sum(signal.shape[1] for signal in signals)
-    mean = np.sum([signal.sum(axis=1, dtype=float) for signal in signals], axis=0) / n_samples
-    power = sum(np.square(signal - mean[:, None]).sum(axis=1) for signal in signals) / n_samples
-    return mean, np.sqrt(power)
+    """Each channel's mean and deviation, over the trials in which it has no large artefact."""
+    means = np.array([signal.mean(axis=1, dtype=float) for signal in signals])
+    variances = np.array([signal.var(axis=1, dtype=float) for signal in signals])
+    is_usual = variances <= ARTEFACT * np.quantile(variances, 0.5, axis=0, method="lower")
+    weights = is_usual * np.array([[signal.shape[1]] for signal in signals])
+    mean = np.average(means, axis=0, weights=weights)
+    return mean, np.sqrt(np.average(variances + (means - mean) ** 2, axis=0, weights=weights))
 
 
 def _repeated_onsets(character: Character, n_flashes: int) -> IntArray:

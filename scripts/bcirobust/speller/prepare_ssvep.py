@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from bcirobust.recordings.receipt import Receipt
 from bcirobust.recordings.recording import Recording
 from bcirobust.recordings.run import Run, read_runs
 from bcirobust.recordings.selection import Selection, select
+from bcirobust.speller.passband import Mains, Passband
 from bcirobust.speller.trials import SsvepTrials
 
 LONGEST_CALIBRATION_SECONDS = 6
@@ -27,6 +29,8 @@ def prepare(
     band: Sequence[float],
     window: Sequence[float],
     calibration_blocks: int,
+    mains: Mains = "auto",
+    trim_band: bool = True,
 ) -> tuple[SsvepTrials, SsvepTrials, Receipt]:
     """Calibration trials, test trials, and an account of every cue."""
     runs = read_runs(recordings, entry, entry.events.__contains__ if entry.events else _is_number)
@@ -49,8 +53,9 @@ def prepare(
 
     calibration, test = selection.part(test=False), selection.part(test=True)
     flicker = signals(calibration, min(_room(cut, selection, entry) for cut in calibration))
-    passband = band_pass_matrix(length, band, rate)
-    scale = (flicker[..., :length] @ passband).std()
+    passband = Passband.of(list(flicker), rate, band, mains, trim_band, list(targets.values()))
+    matrix = band_pass_matrix(length, passband.band, rate, passband.notches)
+    scale = np.median((flicker[..., :length] @ matrix).std(axis=(1, 2)))
 
     def trials(members: Sequence[Cut], values: FloatArray) -> SsvepTrials:
         return SsvepTrials(
@@ -60,15 +65,17 @@ def prepare(
             n_columns=entry.n_columns or math.ceil(math.sqrt(len(targets))),
             channels=selection.channels,
             rate=rate,
-            band=tuple(band),
+            band=passband.band,
+            notches=passband.notches,
             scale=np.full(len(selection.channels), scale),
             unit=runs[0].unit,
             frequencies=np.array(list(targets.values())),
-            passband=passband,
+            passband=matrix,
             seconds=window[1],
         )
 
-    return trials(calibration, flicker), trials(test, signals(test, length)), selection.receipt
+    receipt = replace(selection.receipt, passband=vars(passband))
+    return trials(calibration, flicker), trials(test, signals(test, length)), receipt
 
 
 def _is_number(name: str) -> bool:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar, Generic
 
 import numpy as np
@@ -10,6 +11,7 @@ import torch
 from torch import Tensor
 
 from bcirobust.arrays import FloatArray, IntArray
+from bcirobust.speller.passband import NOTCH_HZ
 from bcirobust.speller.victim import Trials, Victim
 
 CPU = torch.device("cpu")
@@ -62,9 +64,20 @@ class Speller(ABC, Generic[Trials]):
         return round(milliseconds * self.trials.rate / 1000)
 
     def scaled(self, templates: Tensor, spr_db: float) -> Tensor:
-        """The templates at a budget, which is set against these trials' mean energy."""
+        """The templates at a budget, which is set against the typical trial's energy."""
         budget = self.signal_energy * 10 ** (-spr_db / 10)
         return templates * (budget / self.energy(templates).clamp_min(1e-30)).sqrt()[:, None, None]
+
+    def microvolts(self, templates: Tensor) -> float:
+        """Their root mean square in µV; NaN where the recording's unit is unknown."""
+        if (scale := self.trials.microvolts) is None:
+            return np.nan
+        return float((templates * self.tensor(scale)[:, None]).square().mean().sqrt())
+
+    @cached_property
+    def unattacked(self) -> dict[int | None, Outcome]:
+        """The clean outcomes by their number of repeats."""
+        return {outcome.repeats: outcome for outcome in self.clean()}
 
     def band_limited(self, templates: Tensor) -> Tensor:
         """Without the Fourier components outside the victim's pass band (equation 12)."""
@@ -72,12 +85,14 @@ class Speller(ABC, Generic[Trials]):
         hertz = torch.fft.rfftfreq(n_samples, 1 / self.trials.rate, device=templates.device)
         # A band that starts below the first bin's half-way mark takes in the template's mean.
         passed = ((hertz >= low) | (low < hertz[1] / 2)) & (hertz <= high)
+        for line in self.trials.notches:
+            passed &= (hertz - line).abs() > NOTCH_HZ
         return torch.fft.irfft(torch.fft.rfft(templates) * passed, n_samples)
 
     @property
     @abstractmethod
     def signal_energy(self) -> float:
-        """Of the mean band-passed trial."""
+        """Of the typical band-passed trial: the median, which no artefact moves."""
 
     @abstractmethod
     def energy(self, templates: Tensor) -> Tensor:

@@ -34,7 +34,7 @@ class SsvepSpeller(Speller[SsvepTrials]):
 
     @cached_property
     def signal_energy(self) -> float:
-        return float(self.filtered.square().sum((1, 2)).mean())
+        return float(self.filtered.square().sum((1, 2)).quantile(0.5))
 
     def energy(self, templates: Tensor) -> Tensor:
         return templates.square().sum((1, 2))

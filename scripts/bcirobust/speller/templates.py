@@ -9,7 +9,6 @@ import numpy as np
 from torch import Tensor
 
 from bcirobust.arrays import FloatArray
-from bcirobust.errors import InputError
 from bcirobust.speller.speller import Speller
 from bcirobust.speller.trials import SpellerTrials
 from bcirobust.storage import load_record
@@ -50,11 +49,18 @@ def load_by_attack(paths: Iterable[str]) -> dict[str, Templates]:
     return {Path(path).stem: Templates.load(path) for path in paths}
 
 
+def mismatch(source: Templates | SpellerTrials, target: SpellerTrials) -> str:
+    """Why templates cannot be carried over, if so."""
+    if source.rate != target.rate:
+        return "the sampling rates differ"
+    if source.characters != target.characters:
+        return "the keyboards differ"
+    return "" if set(source.channels) & set(target.channels) else "no channel name in common"
+
+
 def carried_over(
     templates: Tensor, source: Templates | SpellerTrials, target: SpellerTrials
 ) -> Tensor:
     """On the target's channels, matched by name; zero on those that the source lacks."""
-    if (source.rate, source.characters) != (target.rate, target.characters):
-        raise InputError("the subjects differ in their rate or keyboard: set `transfer: false`")
     same = np.array(target.channels)[:, None] == np.array(source.channels)
     return templates.new_tensor(same) @ templates

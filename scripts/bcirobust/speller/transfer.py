@@ -10,7 +10,7 @@ from torch import Tensor
 from bcirobust.speller.attacks.margin import decision_loss, descend
 from bcirobust.speller.evaluation import Scored
 from bcirobust.speller.speller import Speller
-from bcirobust.speller.templates import Templates, carried_over
+from bcirobust.speller.templates import Templates, carried_over, mismatch
 
 ALL_OTHERS = "all others"
 Origin = tuple[str, str]
@@ -26,16 +26,24 @@ def transfer(
 ) -> pd.DataFrame:
     """The first of `stored` is the subject's own for this victim, and sets the budget."""
     (_, victim), own = next(iter(stored.items()))
-    templates = {origin: foreign.facing(test) for origin, foreign in stored.items()}
+    reasons = {origin: mismatch(foreign, test.trials) for origin, foreign in stored.items()}
+    templates = {origin: stored[origin].facing(test) for origin in stored if not reasons[origin]}
     if others:
-        templates[ALL_OTHERS, victim] = craft_on_others(others, crafting, own.spr_db, **settings)
-    rows = [
-        {"source_subject": subject, "source_victim": victim, "trial_spr_db": own.spr_db}
-        | Scored("margin", outcome, test.trials).means()
-        for (subject, victim), foreign in templates.items()
-        for outcome in test.attacked(crafting.scaled(foreign, own.spr_db))
-    ]
-    return pd.DataFrame(rows)
+        alike = [other for other in others if not mismatch(other.trials, test.trials)]
+        reasons[ALL_OTHERS, victim] = "" if alike else mismatch(others[0].trials, test.trials)
+        if alike:
+            templates[ALL_OTHERS, victim] = craft_on_others(alike, crafting, own.spr_db, **settings)
+    rows: list[dict[str, Any]] = []
+    for origin, reason in reasons.items():
+        keys = {"source_subject": origin[0], "source_victim": origin[1], "reason": reason or None}
+        if reason:
+            rows += [keys | {"perturbation": "margin", "repeats": n} for n in test.unattacked]
+            continue
+        for outcome in test.attacked(crafting.scaled(templates[origin], own.spr_db)):
+            rows.append(
+                keys | {"trial_spr_db": own.spr_db} | Scored("margin", outcome, test).means()
+            )
+    return pd.DataFrame(rows).astype({"reason": "str"})
 
 
 def craft_on_others(

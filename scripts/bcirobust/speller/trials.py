@@ -7,6 +7,9 @@ from typing import ClassVar, Self
 import numpy as np
 
 from bcirobust.arrays import BoolArray, FloatArray, IntArray
+from bcirobust.chance import commonest_share
+
+PLAUSIBLE_MICROVOLTS = (0.1, 1000)
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class SpellerTrials:
     channels: tuple[str, ...]
     rate: float
     band: tuple[float, ...]
+    notches: tuple[float, ...]
+    """The mains lines that are taken out, in Hz."""
     scale: FloatArray
     """(channels,): the training trials' deviation, in the recording's `unit`."""
     unit: str
@@ -29,6 +34,27 @@ class SpellerTrials:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def window_samples(self) -> int:
+        """Of what a victim sees at once: a flash's epoch, or an SSVEP window."""
+        raise NotImplementedError
+
+    @property
+    def microvolts(self) -> FloatArray | None:
+        """`scale` in µV. None if the unit is unknown, or if no EEG could be of that size in it."""
+        scale = self.scale * {"V": 1e6, "µV": 1}.get(self.unit, np.nan)
+        return (
+            scale if PLAUSIBLE_MICROVOLTS[0] < np.median(scale) < PLAUSIBLE_MICROVOLTS[1] else None
+        )
+
+    def chance(self, labels: IntArray) -> float:
+        """The score of guessing, on trials of these characters."""
+        return commonest_share(labels)
+
+    def telling(self, labels: IntArray) -> BoolArray:
+        """Which of these trials can show that a victim does better than guess."""
+        return np.full(len(labels), True)
 
     def take(self, which: BoolArray | IntArray | slice) -> Self:
         return replace(self, **{name: getattr(self, name)[which] for name in self.PER_TRIAL})
@@ -55,6 +81,10 @@ class P300Trials(SpellerTrials):
     """The numbers of rounds after which a character is read out."""
 
     PER_TRIAL = (*SpellerTrials.PER_TRIAL, "onsets", "codes", "rounds")
+
+    @property
+    def window_samples(self) -> int:
+        return self.epoch_samples
 
     @property
     def n_codes(self) -> int:
@@ -84,6 +114,16 @@ class P300Trials(SpellerTrials):
     @property
     def recorded_targets(self) -> BoolArray:
         return self.is_target[self.is_recorded]
+
+    def chance(self, labels: IntArray) -> float:
+        """Flashes come in random order, so a victim cannot lean towards a common character."""
+        return 1 / len(self.characters)
+
+    def telling(self, labels: IntArray) -> BoolArray:
+        """The diagonal of a square matrix is spelled right even with rows taken for columns."""
+        row, column = np.divmod(labels, self.n_columns)
+        is_square = len(self.characters) == self.n_columns**2 and self.n_codes == 2 * self.n_columns
+        return row != column if is_square and (row != column).any() else super().telling(labels)
 
     def epochs(self, trial: int) -> FloatArray:
         """(flashes, channels, epoch_samples)."""

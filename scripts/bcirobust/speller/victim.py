@@ -25,6 +25,35 @@ class Victim:
 
     strength: float | None = field(default=None, kw_only=True)
     """Of a defence, as chosen on the training trials."""
+    fit_settings: dict[str, Any] = field(default_factory=dict, kw_only=True, compare=False)
+
+    @classmethod
+    def fitted(cls, trials: SpellerTrials, **settings: Any) -> Self:
+        """`fit`, checked, and remembering its settings for `refitted`."""
+        victim = replace(cls.fit(trials, **settings), fit_settings=settings)
+        victim.check(trials)
+        return victim
+
+    def refitted(self, trials: SpellerTrials) -> Self:
+        return self.fitted(trials, **self.fit_settings)
+
+    @torch.no_grad()
+    def check(self, trials: SpellerTrials) -> None:
+        """An `encode` that is not linear would give wrong attacked scores, with no other sign."""
+        generator = torch.Generator().manual_seed(0)
+        first, second = torch.randn(
+            2, 3, len(trials.channels), trials.window_samples, generator=generator
+        )
+        whole = self.encode(first - 3 * second)
+        parts = self.encode(first) - 3 * torch.cat([self.encode(one) for one in second.split(1)])
+        has_offset = self.encode(0 * first).norm() > 1e-6 * whole.norm()
+        if has_offset or not (whole - parts).norm() <= 1e-3 * whole.norm():
+            raise InputError(
+                f"{type(self).__name__}.encode is not linear, or has an offset or bias. Signals "
+                "and templates pass through it separately, so move those steps into `decide`"
+            )
+        if not self.decide(whole).isfinite().all():
+            raise InputError(f"{type(self).__name__}.decide gives scores that are not finite")
 
     @classmethod
     def fit(cls, trials: Any, /, *_: Any, **settings: Any) -> Self:

@@ -7,28 +7,39 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bcirobust.chance import at_chance, commonest_share
 from bcirobust.imagery.scores import class_scores, drop, normalised_to_two
 from bcirobust.tables.files import DATASET, EVERYONE, Part, gather, published, stacked
-from bcirobust.tables.statistics import at_chance, interval, paired_tests, with_intervals
+from bcirobust.tables.statistics import interval, paired_tests, with_intervals
 
 NETWORK = [*DATASET, "model", "recipe"]
 CONDITION = [*NETWORK, "protocol"]
-METRICS = ["accuracy", "precision", "recall", "f1"]
+METRICS = ["accuracy", "precision", "recall", "f1", "thesis_f1"]
+TIE = 1e-9
+"""Means of the same accuracies can differ by rounding."""
 
 
 def build(
     parts: Mapping[str, Sequence[Part]], facts: Mapping[str, Mapping[str, Any]]
 ) -> dict[str, pd.DataFrame]:
     """`facts` has each dataset's `source`, `protocols`, and its recipes' `base` and `uses`."""
-    tables = {f"imagery_{kind}": gather(own) for kind, own in parts.items() if own}
-    scores = score(tables["imagery_predictions"], facts)
+    return derived({f"imagery_{kind}": gather(own) for kind, own in parts.items() if own}, facts)
+
+
+def derived(
+    tables: dict[str, pd.DataFrame], facts: Mapping[str, Mapping[str, Any]]
+) -> dict[str, pd.DataFrame]:
+    """The jobs' tables, with those that follow from them."""
+    trials = scored_trials(tables["imagery_predictions"], facts)
+    scores = score(trials, facts)
     by_subject = (
         scores.groupby([*CONDITION, "subject"], sort=False).mean(numeric_only=True).reset_index()
     )
-    drops = drop_table(by_subject, facts)
+    summary = summarise(scores, by_subject, trials)
+    drops = drop_table(summary, facts)
     tables |= {
         "imagery_scores": scores,
-        "imagery_summary": summarise(scores, by_subject),
+        "imagery_summary": summary,
         "imagery_drop": drops,
         "thesis_table4_1": thesis_table(drops),
         "imagery_tests": paired_tests(
@@ -37,73 +48,89 @@ def build(
         "imagery_ablation": ablation(by_subject, facts),
     }
     if "imagery_calibration" in tables:
-        tables["imagery_calibration_needed"] = calibration_needed(tables["imagery_calibration"])
+        tables["imagery_calibration_needed"] = calibration_needed(
+            tables["imagery_calibration"], summary
+        )
     if "imagery_maps" in tables:
         tables["imagery_map_similarity"] = map_similarity(tables["imagery_maps"])
     return tables
 
 
-def score(predictions: pd.DataFrame, facts: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
+def scored_trials(
+    predictions: pd.DataFrame, facts: Mapping[str, Mapping[str, Any]]
+) -> pd.DataFrame:
     """A `loso` fold is scored twice: on the test trials, and as `loso_all` on all of them."""
     loso = predictions[predictions.protocol == "loso"]
-    scored = stacked([predictions[predictions.is_test], loso.assign(protocol="loso_all")])
+    trials = stacked([predictions[predictions.is_test], loso.assign(protocol="loso_all")])
+    asked = {
+        (name, protocol)
+        for name, own in facts.items()
+        for protocol in (*own["protocols"], "within")
+    }
+    is_asked = pd.MultiIndex.from_frame(trials[["dataset", "protocol"]]).isin(asked)
+    return trials.assign(accuracy=1.0 * (trials.label == trials.predicted))[is_asked]
+
+
+def score(trials: pd.DataFrame, facts: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
     keys, rows = [*CONDITION, "subject", "seed"], []
-    for values, trials in scored.groupby(keys, sort=False):
-        row, n_classes = dict(zip(keys, values, strict=True)), trials.n_classes.iloc[0]
-        own, is_new = facts[row["dataset"]], row["protocol"].startswith("loso")
-        if is_new and row["protocol"] not in own["protocols"]:
-            continue
-        hits = trials.label == trials.predicted
-        low, high = interval(hits)
-        commonest = trials.label.value_counts(normalize=True).max()  # the best that guessing does
+    for values, own in trials.groupby(keys, sort=False):
+        row, n_classes = dict(zip(keys, values, strict=True)), own.n_classes.iloc[0]
+        labels, is_new = own.label.to_numpy(str), row["protocol"].startswith("loso")
+        (low, high), chance = interval(own.accuracy), commonest_share(labels)
         rows.append(
             row
-            | class_scores(trials.label.to_numpy(str), trials.predicted.to_numpy(str), n_classes)
-            | {
-                "accuracy_low": low,
-                "accuracy_high": high,
-                "n_trials": len(trials),
-                "chance": 1 / n_classes,
-            }
-            | {"uses": own["uses"][row["recipe"]] if is_new else "labels"}
-            | {"at_chance": bool(at_chance(hits.mean(), len(hits), commonest))}
+            | class_scores(labels, own.predicted.to_numpy(str), n_classes)
+            | {"accuracy_low": low, "accuracy_high": high, "n_trials": len(own)}
+            | {"n_classes": n_classes, "chance": chance}
+            | {"uses": facts[row["dataset"]]["uses"][row["recipe"]] if is_new else "labels"}
+            | {"at_chance": bool(at_chance(own.accuracy.mean(), len(own), chance))}
         )
     return pd.DataFrame(rows)
 
 
-def summarise(scores: pd.DataFrame, by_subject: pd.DataFrame) -> pd.DataFrame:
-    """Means over seeds, then over subjects, which the intervals resample."""
+def summarise(scores: pd.DataFrame, by_subject: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    """Means over seeds, then over subjects. The accuracy of few subjects resamples their trials."""
     by_seed = (
         scores.groupby([*CONDITION, "seed"], sort=False)
         .accuracy.mean()
         .groupby(CONDITION, sort=False)
     )
-    facts = scores.groupby(CONDITION, sort=False).agg(
+    facts = by_subject.groupby(CONDITION, sort=False).agg(
         collapse=("collapse", "mean"),
-        chance=("chance", "first"),
-        uses=("uses", "first"),
+        chance=("chance", "mean"),
+        n_classes=("n_classes", "max"),
+        n_trials=("n_trials", "sum"),
         n_subjects=("subject", "nunique"),
     )
-    facts = facts.assign(n_seeds=by_seed.size(), seed_sd=by_seed.std()).reset_index()
-    table = with_intervals(by_subject, CONDITION, METRICS).merge(facts).assign(subject=EVERYONE)
+    uses = scores.groupby(CONDITION, sort=False).uses.first()
+    facts = facts.astype({"n_classes": int, "n_trials": int})
+    facts = facts.assign(uses=uses, n_seeds=by_seed.size(), seed_sd=by_seed.std()).reset_index()
+    by_trial = trials.groupby(
+        [*CONDITION, "subject", "session", "trial"], sort=False
+    ).accuracy.mean()
+    accuracy = with_intervals(by_trial.reset_index(), CONDITION, ["accuracy"], pooled=True)
+    table = accuracy.merge(with_intervals(by_subject, CONDITION, METRICS[1:])).merge(facts)
+    # A macro score weighs the classes alike, so its scale does not depend on how common each is.
+    floors = dict.fromkeys(METRICS, 1 / table.n_classes) | {"accuracy": table.chance}
     return table.assign(
-        **{f"{m}_two_class": normalised_to_two(table[m], table.chance) for m in METRICS}
+        subject=EVERYONE,
+        at_chance=at_chance(table.accuracy, table.n_trials, table.chance),
+        **{f"{name}_two_class": normalised_to_two(table[name], floors[name]) for name in METRICS},
     )
 
 
-def drop_table(by_subject: pd.DataFrame, facts: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
-    """Equation 4.2, from each dataset's mean accuracies."""
-    means = by_subject.groupby(CONDITION, sort=False)[["accuracy", "chance"]].mean().reset_index()
-    within = means[means.protocol == "within"].rename(columns={"accuracy": "within_accuracy"})
-    table = means[means.protocol.str.startswith("loso")].merge(
-        within[[*NETWORK, "within_accuracy"]]
+def drop_table(summary: pd.DataFrame, facts: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
+    """Equation 4.2, from each dataset's mean accuracies. A decoder at chance has none."""
+    within = summary[summary.protocol == "within"].rename(columns={"accuracy": "within_accuracy"})
+    across = summary.loc[summary.protocol.str.startswith("loso"), [*CONDITION, "accuracy"]]
+    table = across.merge(within[[*NETWORK, "within_accuracy", "chance", "at_chance"]])
+    table = table[[*CONDITION, "within_accuracy", "accuracy", "chance", "at_chance"]]
+    lost = drop(
+        table.within_accuracy.to_numpy(), table.accuracy.to_numpy(), table.chance.to_numpy()
     )
-    table = table[[*CONDITION, "within_accuracy", "accuracy", "chance"]]
     theirs = published("buergi2020_table4_1").set_index(["model", "dataset"]).drop_percent / 100
     return table.assign(
-        drop=drop(
-            table.within_accuracy.to_numpy(), table.accuracy.to_numpy(), table.chance.to_numpy()
-        ),
+        drop=np.where(table.at_chance, np.nan, lost),
         published_drop=np.array(
             [
                 theirs.get((row.model, facts[row.dataset]["source"]), np.nan)
@@ -149,9 +176,9 @@ def ablation(by_subject: pd.DataFrame, facts: Mapping[str, Mapping[str, Any]]) -
     )
 
 
-def calibration_needed(curves: pd.DataFrame) -> pd.DataFrame:
+def calibration_needed(curves: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
     """The fewest trials with which the pretrained network matches training from scratch on all."""
-    rows = []
+    rows, tested = [], summary[summary.protocol.str.startswith("loso")].groupby(NETWORK).first()
     for values, group in curves.groupby(NETWORK, sort=False):
         by_subject = group.groupby(["start", "subject", "n_calibration"]).accuracy.mean()
         # A subject with fewer trials than the others stays at the score of all that it has.
@@ -161,8 +188,9 @@ def calibration_needed(curves: pd.DataFrame) -> pd.DataFrame:
             dict(zip(NETWORK, values, strict=True))
             | {"subject": EVERYONE, "within_accuracy": within, "accuracy_at_0": pretrained.iloc[0]}
             | {"accuracy_at_all": pretrained.iloc[-1], "n_all": pretrained.index[-1]}
-            | {"n_to_match": pretrained.index[pretrained >= within].min()}
-            | {"n_to_beat_by_a_point": pretrained.index[pretrained >= within + 0.01].min()}
+            | {"n_to_match": pretrained.index[pretrained >= within - TIE].min()}
+            | {"n_to_beat_by_a_point": pretrained.index[pretrained >= within + 0.01 - TIE].min()}
+            | {"at_chance": bool(at_chance(within, *tested.loc[values, ["n_trials", "chance"]]))}
         )
     return pd.DataFrame(rows).astype({"n_to_match": "Int64", "n_to_beat_by_a_point": "Int64"})
 

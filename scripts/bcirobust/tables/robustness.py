@@ -1,142 +1,112 @@
-"""What the curves say: how weak a template may be, what a defence adds, what a detector sees."""
+"""What the curves say: how weak a template may be, and what the detector sees of it."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bcirobust.registry import DEFENCES
 from bcirobust.speller.scores import spr_at_score
-from bcirobust.tables.files import DATASET, EVERYONE, stacked
+from bcirobust.tables.crossings import Crossing, crossing
+from bcirobust.tables.files import EVERYONE, stacked
+from bcirobust.tables.pooling import CONDITION, SPELLER, to_pool
 
-SPELLER = [*DATASET, "paradigm"]
-CONDITION = [*SPELLER, "victim", "perturbation", "repeats"]
 LEVELS = {"50": 0.5, "90": 0.9}
-WORTHWHILE_DB = 3.0
-"""A defence that does not even double the attacker's energy fails."""
+FACING = [*SPELLER, "subject", "victim", "repeats"]
+_CLEAN = ["clean_score", "flash_auc", "strength"]
+_RATES = ["user_score", "attacker_score", "takeover", "detection_rate", "false_alarm_rate"]
 
 
-def build(curves: pd.DataFrame, summary: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    curves = with_everyone(curves)
-    crossings = robustness(curves, summary)
-    return {
-        "speller_robustness": crossings,
-        "speller_defences": defences(most_repeats(crossings)),
-        "speller_detection": detection(most_repeats(curves)),
-    }
-
-
-def shared_repeats(frame: pd.DataFrame) -> pd.DataFrame:
-    """The rows at numbers of repeats that all of a dataset's subjects have; all of SSVEP's."""
-    subjects = frame.subject.where(frame.subject != EVERYONE)
-    having = subjects.groupby([frame.dataset, frame.repeats.fillna(0)]).transform("nunique")
-    return frame[having == subjects.groupby(frame.dataset).transform("nunique")]
-
-
-def most_repeats(frame: pd.DataFrame) -> pd.DataFrame:
-    """At the most repeats that a dataset's subjects share; where they share none, at their own."""
-    repeats, is_shared = frame.repeats.fillna(0), frame.index.isin(shared_repeats(frame).index)
-    shared = repeats.where(is_shared).groupby(frame.dataset).transform("max")
-    own = repeats.groupby([frame.dataset, frame.subject]).transform("max")
-    return frame[repeats == shared.fillna(own)]
-
-
-def to_pool(frame: pd.DataFrame) -> pd.DataFrame:
-    """The rows that a mean over subjects takes in."""
-    return shared_repeats(frame[frame.groupby("dataset").subject.transform("nunique") > 1])
-
-
-def with_everyone(curves: pd.DataFrame) -> pd.DataFrame:
-    """With the mean curves of each dataset that has several subjects."""
+def with_everyone(curves: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
+    """The curves beside their clean scores, and the mean curves of each dataset with several
+    subjects. A subject whose victim is at chance is in no mean, unless all are."""
+    clean = summary[summary.perturbation == "none"].rename(columns={"user_score": "clean_score"})
+    curves = curves.merge(clean[[*FACING, *_CLEAN, "at_chance"]]).assign(n_subjects=1)
     several = to_pool(curves)
-    rates = dict.fromkeys(
-        ["user_score", "attacker_score", "detection_rate", "false_alarm_rate"], "mean"
+    all_guess = several.groupby(CONDITION, dropna=False).at_chance.transform("all")
+    pooling = dict.fromkeys([*_RATES, *_CLEAN], "mean") | {
+        "at_chance": "all",
+        "margin_works": "all",
+    }
+    pooling |= {"n_trials": "sum", "n_subjects": "sum"}
+    groups = several[~several.at_chance | all_guess].groupby(
+        [*CONDITION, "trial_spr_db"], dropna=False, sort=False
     )
-    means = several.groupby([*CONDITION, "trial_spr_db"], dropna=False, sort=False).agg(
-        rates | {"n_trials": "sum"}
-    )
+    # The budgets are in dB, so their microvolts take the geometric mean.
+    microvolts = groups.template_rms_uv.agg(lambda rms: np.exp(np.log(rms).mean(skipna=False)))
+    means = groups.agg(pooling).assign(template_rms_uv=microvolts)
     return stacked([curves, means.reset_index().assign(subject=EVERYONE)])
 
 
-def robustness(curves: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
-    keys, rows = [*SPELLER, "subject", "victim", "repeats"], []
-    for values, group in curves.groupby(keys, dropna=False, sort=False):
-        scores = group.pivot_table(
-            "attacker_score", "trial_spr_db", "perturbation", sort=False
-        ).sort_index()
-        converged = optimiser_converged(scores, group.n_trials.iloc[0])
-        for attack, curve in scores.items():
-            crossings = {
-                f"spr_at_{n}_db": spr_at_score(curve.index, curve, level)
-                for n, level in LEVELS.items()
-            }
-            ends = {
-                "highest_score": curve.max(),
-                "lowest_score": curve.min(),
-                "optimiser_ok": converged,
-            }
+def robustness(curves: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    """`curves` are those of `with_everyone`; `trials` has each trial's takeover at each budget."""
+    trials = trials.merge(curves.loc[~curves.at_chance, FACING].drop_duplicates())
+    by_condition = {_key(keys): own for keys, own in trials.groupby(CONDITION, dropna=False)}
+    rows = []
+    for _, facing in curves.groupby(FACING, dropna=False, sort=False):
+        converged = optimiser_converged(facing)
+        for _, curve in facing.groupby("perturbation", sort=False):
+            first = curve.iloc[0]
+            own = by_condition.get(_key(first[CONDITION]), trials.iloc[:0])
+            own = own if first.subject == EVERYONE else own[own.subject == first.subject]
             rows.append(
-                dict(zip(keys, values, strict=True)) | {"perturbation": attack} | crossings | ends
+                dict(first[[*FACING, "perturbation"]])
+                | _crossings(curve.set_index("trial_spr_db").sort_index(), own)
+                | {"optimiser_ok": converged}
+                | dict(first[[*_CLEAN, "at_chance", "n_trials", "n_subjects"]])
             )
-    clean = summary[summary.perturbation == "none"].rename(columns={"user_score": "clean_score"})
-    return (
-        pd.DataFrame(rows)
-        .astype(curves[keys].dtypes)
-        .merge(clean[[*keys, "clean_score", "flash_auc", "strength"]])
-    )
+    return pd.DataFrame(rows).astype(curves[FACING].dtypes)
 
 
-def optimiser_converged(scores: pd.DataFrame, n_trials: int) -> bool:
-    """Whether `margin` rises with energy and is nowhere below `paper`, beyond sampling noise.
-
-    `scores` has a column for each attack and rises in SPR. Without `margin` nothing is known.
-    """
-    if "margin" not in scores:
-        return False
-    noise, margin = max(0.05, 0.5 / np.sqrt(n_trials)), scores["margin"]
-    rivals = np.maximum(margin[::-1].cummax()[::-1], scores.get("paper", 0))
-    rises = margin.iloc[0] > margin.iloc[-1] + noise or margin.min() >= 0.5
-    return bool(rises and (margin >= rivals - noise).all())
+def _key(values: Any) -> tuple[Any, ...]:
+    return tuple(None if pd.isna(value) else value for value in values)
 
 
-def defences(crossings: pd.DataFrame) -> pd.DataFrame:
-    """Each defence against `margin` crafted on it, beside the victim that it defends."""
-    margin, keys = crossings[crossings.perturbation == "margin"], [*SPELLER, "subject"]
-    pairs = pd.DataFrame(
-        [(d, v) for d, victims in DEFENCES.items() for v in victims],
-        columns=["victim", "undefended"],
-    )
-    both = margin.merge(pairs).merge(
-        margin, left_on=[*keys, "undefended"], right_on=[*keys, "victim"], suffixes=("", "_plain")
-    )
-    table = both[[*keys, "victim", "undefended", "strength"]].assign(
-        **{
-            f"extra_db_at_{n}": both[f"spr_at_{n}_db_plain"] - both[f"spr_at_{n}_db"]
-            for n in LEVELS
-        },
-        clean_score_lost=both.clean_score_plain - both.clean_score,
-        flash_auc_lost=both.flash_auc_plain - both.flash_auc,
-    )
-    verdicts = {
-        "unknown: the optimiser failed": ~both.optimiser_ok,
-        "fails": (table.extra_db_at_50 < WORTHWHILE_DB) | (both.lowest_score >= 0.5),
-        "helps": table.extra_db_at_50.notna(),
+def _crossings(curve: pd.DataFrame, trials: pd.DataFrame) -> dict[str, float]:
+    """A victim at chance gets none: its attacker has nothing to overcome."""
+    by_trial = trials.pivot(index=["subject", "trial"], columns="trial_spr_db", values="takeover")
+    is_rated = not curve.at_chance.iloc[0]
+    columns: dict[str, float] = {}
+    for name, level in LEVELS.items():
+        found = crossing(curve.takeover, by_trial, level) if is_rated else Crossing()
+        columns |= {
+            f"spr_at_{name}_db": found.spr,
+            f"spr_at_{name}_db_low": found.low,
+            f"spr_at_{name}_db_high": found.high,
+            f"grid_at_{name}_db": found.gap,
+            f"rms_at_{name}_uv": np.exp(
+                np.interp(found.spr, curve.index, np.log(curve.template_rms_uv))
+            ),
+        }
+    nearest_end = curve.index[-1 if curve.takeover.iloc[-1] >= 0.5 else 0] if is_rated else np.nan
+    return columns | {
+        "bounded_db": nearest_end if np.isnan(columns["spr_at_50_db"]) else columns["spr_at_50_db"],
+        "highest_takeover": curve.takeover.max(),
+        "weakest_takeover": curve.takeover.iloc[-1],
     }
-    return table.assign(
-        verdict=np.select(list(verdicts.values()), list(verdicts), "unknown: outside the budgets")
-    )
+
+
+def optimiser_converged(curves: pd.DataFrame) -> bool:
+    """Whether `margin` takes over given enough energy, rises with it, and is nowhere below `paper`,
+    beyond sampling noise. Without `margin` nothing is known."""
+    scores = curves.pivot(index="trial_spr_db", columns="perturbation", values="takeover")
+    if "margin" not in scores or not curves.margin_works.all():
+        return False
+    noise, margin = max(0.05, 0.5 / np.sqrt(curves.n_trials.iloc[0])), scores["margin"]
+    rivals = np.maximum(margin[::-1].cummax()[::-1], scores.get("paper", 0))
+    return bool((margin >= rivals - noise).all())
 
 
 def detection(curves: pd.DataFrame) -> pd.DataFrame:
-    """The share of windows that raise an alarm, at the SPR where each attack reaches a score."""
+    """The share of windows that raise an alarm, at the SPR where each attack reaches a takeover."""
     keys, rows = [*SPELLER, "subject", "victim", "perturbation"], []
-    for values, group in curves.groupby(keys, sort=False):
+    for _, group in curves.groupby(keys, sort=False):
         curve = group.sort_values("trial_spr_db")
-        row = dict(zip(keys, values, strict=True)) | {
-            "false_alarm_rate": curve.false_alarm_rate.iloc[0]
-        }
+        rated = {}
         for name, level in LEVELS.items():
-            spr = spr_at_score(curve.trial_spr_db, curve.attacker_score, level)
-            row[f"detection_at_{name}"] = np.interp(spr, curve.trial_spr_db, curve.detection_rate)
-        rows.append(
-            row | {"best_score_unseen": curve.attacker_score[curve.detection_rate < 0.5].max()}
-        )
+            spr = spr_at_score(curve.trial_spr_db, curve.takeover, level)
+            rated[f"detection_at_{name}"] = np.interp(spr, curve.trial_spr_db, curve.detection_rate)
+        rated["best_score_unseen"] = curve.takeover[curve.detection_rate < 0.5].max()
+        if curve.at_chance.iloc[0]:
+            rated = dict.fromkeys(rated, np.nan)
+        rows.append(dict(curve.iloc[0][[*keys, "false_alarm_rate"]]) | rated)
     return pd.DataFrame(rows)

@@ -4,36 +4,57 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from bcirobust.tables import robustness
 from bcirobust.tables.catalogue import PAPER_TABLES
+from bcirobust.tables.defences import defences
 from bcirobust.tables.files import EVERYONE, Part, gather, published, stacked
-from bcirobust.tables.robustness import CONDITION, SPELLER, most_repeats, to_pool
-from bcirobust.tables.statistics import FEWEST, at_chance, paired_tests, with_intervals
+from bcirobust.tables.pooling import CONDITION, SPELLER, most_repeats, to_pool
+from bcirobust.tables.robustness import detection, robustness, with_everyone
+from bcirobust.tables.statistics import paired_tests, with_intervals
 
-SCORES = ["user_score", "attacker_score"]
+SCORES = ["user_score", "attacker_score", "takeover"]
 MEANS = ["user_itr", "attacker_itr", "trial_spr_db", "period_spr_db", "flash_auc", "strength"]
 # The dataset and victim of each paradigm's published table.
 PUBLISHED = {"p300": ("bci3_ii", "xdawn_riemann"), "ssvep": ("wang2016", "cca")}
 
 
 def build(
-    paradigm: str, parts: Mapping[str, Sequence[Part]], sources: Mapping[str, str]
+    paradigm: str,
+    parts: Mapping[str, Sequence[Part]],
+    sources: Mapping[str, str],
+    defended: Mapping[str, Sequence[str]],
 ) -> dict[str, pd.DataFrame]:
-    """`sources` has each dataset's source."""
+    """`sources` has each dataset's source, and `defended` each defence's undefended victims."""
     tables = {f"speller_{kind}": _typed(gather(own)) for kind, own in parts.items() if own}
-    summary = tables["speller_summary"] = summarise(
-        tables["speller_scores"], tables["speller_trials"]
-    )
+    tables |= derived(tables, defended)
+    return tables | {
+        PAPER_TABLES[paradigm]: paper_table(paradigm, tables["speller_summary"], sources)
+    }
+
+
+def derived(
+    tables: Mapping[str, pd.DataFrame], defended: Mapping[str, Sequence[str]]
+) -> dict[str, pd.DataFrame]:
+    """The tables that follow from the jobs' own."""
+    summary = summarise(tables["speller_scores"], tables["speller_trials"])
     clean = most_repeats(summary.query("perturbation == 'none' and subject != @EVERYONE"))
-    tests = [paired_tests(clean, SPELLER, "victim", "user_score")]
-    if "speller_curves" in tables:
-        tables |= robustness.build(tables["speller_curves"], summary)
-        margin = tables["speller_robustness"].query(
-            "perturbation == 'margin' and subject != @EVERYONE"
-        )
-        tests.append(paired_tests(most_repeats(margin), SPELLER, "victim", "spr_at_50_db"))
-    paper = paper_table(paradigm, summary, sources)
-    return tables | {"speller_tests": stacked(tests), PAPER_TABLES[paradigm]: paper}
+    tests = paired_tests(clean, SPELLER, "victim", "user_score")
+    if "speller_curves" not in tables:
+        return {"speller_summary": summary, "speller_tests": tests}
+    curves = with_everyone(tables["speller_curves"], summary)
+    crossings = robustness(curves, tables["speller_curve_trials"])
+    margin = most_repeats(crossings).query("perturbation == 'margin' and subject != @EVERYONE")
+    # A curve that does not cross counts with the end of the budgets, which understates a
+    # difference.
+    ranked = paired_tests(
+        margin.assign(spr_at_50_db=margin.bounded_db), SPELLER, "victim", "spr_at_50_db"
+    )
+    return {
+        "speller_summary": summary,
+        "speller_robustness": crossings,
+        "speller_defences": defences(most_repeats(crossings), defended),
+        "speller_detection": detection(most_repeats(curves)),
+        "speller_tests": stacked([tests, ranked]),
+    }
 
 
 def _typed(frame: pd.DataFrame) -> pd.DataFrame:
@@ -44,31 +65,15 @@ def _typed(frame: pd.DataFrame) -> pd.DataFrame:
 
 def summarise(scores: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
     """Means over attacker characters. Intervals resample trials, or enough subjects."""
-    keys = [*CONDITION, "subject"]
-    means = scores.groupby(keys, dropna=False, sort=False)[
-        [*MEANS, "n_trials", "n_characters"]
-    ].mean()
-    own = (
-        with_intervals(trials, keys, SCORES)
-        .merge(means.reset_index())
-        .astype({"n_trials": int, "n_characters": int})
-    )
-    guessing = at_chance(own.user_score, own.n_trials, 1 / own.n_characters)
-    own["at_chance"] = guessing & (own.perturbation == "none")
-    several = to_pool(own)
-    if several.empty:
+    keys, means = [*CONDITION, "subject"], dict.fromkeys([*MEANS, "chance"], "mean")
+    facts = means | {"n_characters": "max", "at_chance": "all"}
+    by_subject = scores.groupby(keys, dropna=False, sort=False).agg(facts | {"n_trials": "max"})
+    own = with_intervals(trials, keys, SCORES).merge(by_subject.reset_index())
+    if (several := to_pool(own)).empty:
         return own
-    totals = {"n_trials": "sum", "n_characters": "max", "at_chance": "all"}
-    pooled = (
-        several.groupby(CONDITION, dropna=False, sort=False)
-        .agg(dict.fromkeys(SCORES + MEANS, "mean") | totals)
-        .reset_index()
-    )
-    many = several.groupby("dataset").subject.transform("nunique") >= FEWEST
-    few = trials[trials.dataset.isin(several.dataset[~many])]
-    units = stacked([several[many].assign(stratum=""), few.assign(stratum=few.subject)])
-    bounds = with_intervals(units, CONDITION, SCORES, strata="stratum").drop(columns=SCORES)
-    return stacked([own, pooled.merge(bounds).assign(subject=EVERYONE)])
+    pooled = several.groupby(CONDITION, dropna=False, sort=False).agg(facts | {"n_trials": "sum"})
+    bounds = with_intervals(trials.merge(several[keys]), CONDITION, SCORES, pooled=True)
+    return stacked([own, bounds.merge(pooled.reset_index()).assign(subject=EVERYONE)])
 
 
 def paper_table(paradigm: str, summary: pd.DataFrame, sources: Mapping[str, str]) -> pd.DataFrame:
@@ -94,7 +99,7 @@ def paper_table(paradigm: str, summary: pd.DataFrame, sources: Mapping[str, str]
             "periodic": "periodic",
         }.items()
     }
-    attack = {name: name for name in (*SCORES, *MEANS[:4])}
+    attack = {name: name for name in (*SCORES[:2], *MEANS[:4])}
     columns = [
         rows[rows.perturbation == name][list(names)].rename(columns=names)
         for name, names in (controls | {"paper": attack}).items()

@@ -8,35 +8,48 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from bcirobust.arrays import FloatArray
+from bcirobust.chance import ALPHA
 from bcirobust.tables.files import stacked
 
-ALPHA = 0.05
 RESAMPLES = 2000
 FEWEST = 5
 """With fewer values than this, a bootstrap interval is far too narrow, so there is none."""
 
 
-def interval(
-    scores: ArrayLike, binary: bool = True, strata: ArrayLike | None = None
-) -> tuple[float, float]:
-    """A 95 % percentile bootstrap interval for the mean of independent values.
+def resampled_means(values: FloatArray, subjects: ArrayLike | None = None) -> FloatArray | None:
+    """(resamples, ...): bootstrap means of independent rows; None if there are too few.
 
-    Where `binary` scores are all 0 or all 1, resampling would claim certainty; the
-    exact binomial bound stands in. With `strata`, each is resampled alone and weighs the same.
+    Rows that belong to `subjects` give the mean over the subjects' means. Enough subjects are
+    resampled themselves; of fewer, each one's rows are, which speaks for those people alone.
+    """
+    if len(values) < FEWEST:
+        return None
+    owners = np.zeros(len(values)) if subjects is None else np.asarray(subjects)
+    parts = [values[owners == owner] for owner in np.unique(owners)]
+    if len(parts) >= FEWEST:
+        parts = [np.array([part.mean(axis=0) for part in parts])]
+    rng = np.random.default_rng(0)
+    weights = (
+        rng.multinomial(len(part), np.full(len(part), 1 / len(part)), RESAMPLES) for part in parts
+    )
+    return np.mean([w @ part / len(part) for w, part in zip(weights, parts, strict=True)], axis=0)
+
+
+def interval(
+    scores: ArrayLike, binary: bool = True, subjects: ArrayLike | None = None
+) -> tuple[float, float]:
+    """A 95 % percentile bootstrap interval for the mean.
+
+    Where `binary` scores are all 0 or all 1, resampling would claim certainty; the exact binomial
+    bound stands in.
     """
     values = np.asarray(scores, float)
-    if len(values) < FEWEST or np.isnan(values).any():
+    if np.isnan(values).any() or (means := resampled_means(values, subjects)) is None:
         return np.nan, np.nan
     bound = (ALPHA / 2) ** (1 / len(values))
     if binary and ((values == 1).all() or (values == 0).all()):
         return (bound, 1.0) if values[0] else (0.0, 1 - bound)
-    rng, labels = (
-        np.random.default_rng(0),
-        np.zeros(len(values)) if strata is None else np.asarray(strata),
-    )
-    parts = (values[labels == label] for label in np.unique(labels))
-    means = [rng.choice(part, (RESAMPLES, len(part))).mean(axis=1) for part in parts]
-    low, high = np.quantile(np.mean(means, axis=0), [ALPHA / 2, 1 - ALPHA / 2])
+    low, high = np.quantile(means, [ALPHA / 2, 1 - ALPHA / 2])
     return float(low), float(high)
 
 
@@ -45,22 +58,21 @@ def with_intervals(
     keys: list[str],
     columns: list[str],
     binary: bool = True,
-    strata: str | None = None,
+    pooled: bool = False,
 ) -> pd.DataFrame:
-    """For each group, the columns' means and their `_low` and `_high` bounds over its rows."""
+    """For each group, the columns' means and their `_low` and `_high` bounds over its rows.
+
+    `pooled` rows are the trials of several subjects, each of whom weighs the same.
+    """
     rows = []
     for values, group in frame.groupby(keys, dropna=False, sort=False):
         row = dict(zip(keys, values, strict=True))
         for name in columns:
-            low, high = interval(group[name], binary, group.get(strata))
-            row |= {name: group[name].mean(), f"{name}_low": low, f"{name}_high": high}
+            low, high = interval(group[name], binary, group.subject if pooled else None)
+            mean = (group.groupby("subject")[name].mean() if pooled else group[name]).mean()
+            row |= {name: mean, f"{name}_low": low, f"{name}_high": high}
         rows.append(row)
     return pd.DataFrame(rows).astype(frame[keys].dtypes)
-
-
-def at_chance(score: ArrayLike, n_trials: ArrayLike, chance: ArrayLike) -> np.ndarray:
-    """Whether guessing could well have scored as much (one-sided binomial test)."""
-    return stats.binom.sf(np.rint(np.multiply(score, n_trials)) - 1, n_trials, chance) > ALPHA
 
 
 def holm(p_values: ArrayLike) -> FloatArray:

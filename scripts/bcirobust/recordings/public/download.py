@@ -8,12 +8,18 @@ from zipfile import ZipFile
 import requests
 from filelock import FileLock
 from tqdm import tqdm
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
 
+from bcirobust import __version__
 from bcirobust.errors import InputError, reading
 from bcirobust.recordings.public.matfile import read_variables
 from bcirobust.recordings.receipt import sha256_of
 
 TIMEOUT_SECONDS = 60
+FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 2, 600
+HEADERS = {"User-Agent": f"bcirobust/{__version__}"}
+"""Zenodo refuses the agent that `requests` sends by default."""
 
 
 def fetch(path: str, url: str, sha256: str | None, variable: str | None, attempts: int) -> str:
@@ -35,13 +41,18 @@ def _download(
 ) -> str:
     partial = target.with_name(f"{target.name}.part")
     for attempt in range(attempts):
-        time.sleep(2**attempt // 2)
         try:
             _stream(url, partial)
             checksum = _verify(partial, target.suffix, sha256, variable)
         except (requests.RequestException, InputError) as error:
             cause = str(error).removeprefix(f"{partial}: ")
             logging.warning("attempt %d of %d: %s", attempt + 1, attempts, cause)
+            wait = max(FIRST_WAIT_SECONDS * 2**attempt, _asked_wait(error))
+            if _asked_wait(error) > LONGEST_WAIT_SECONDS:
+                cause += f"; the host asks to wait {wait / 60:.0f} minutes"
+                break
+            if attempt + 1 < attempts:
+                time.sleep(min(wait, LONGEST_WAIT_SECONDS))
         else:
             partial.replace(target)
             return checksum
@@ -53,8 +64,18 @@ def _download(
     )
 
 
+def _asked_wait(error: Exception) -> float:
+    """The seconds of the reply's `Retry-After`, which may also be a date."""
+    if not isinstance(error, requests.HTTPError) or error.response is None:
+        return 0
+    try:
+        return Retry().parse_retry_after(error.response.headers.get("Retry-After", "0"))
+    except InvalidHeader:
+        return 0
+
+
 def _stream(url: str, path: Path) -> None:
-    with requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as reply:
+    with requests.get(url, headers=HEADERS, stream=True, timeout=TIMEOUT_SECONDS) as reply:
         reply.raise_for_status()
         size = int(reply.headers.get("Content-Length", 0)) or None
         with path.open("wb") as file, tqdm.wrapattr(file, "write", total=size) as counted:

@@ -24,7 +24,7 @@ class MatchedFilter(Detector):
         # another day. So each half of the trials is judged through a victim that never saw it.
         clean = []
         for known, new in folds(speller.trials, 2):
-            refitted = P300Speller(type(speller.victim).fit(known), known, speller.device)
+            refitted = P300Speller(speller.victim.refitted(known), known, speller.device)
             watcher = P300Speller(_probe(refitted), new)
             clean.append(cls.statistics(watcher, watcher.blank())[:, 0].ravel())
         return _probe(speller), torch.cat(clean)

@@ -18,6 +18,8 @@ from bcirobust.speller.victim import Victim, folds
 
 BAND_HZ = 4.0
 FLOOR = 1e-6
+ARTEFACT = 16
+"""Times a channel's usual variance."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,11 @@ class QuietPower(Detector):
 
 
 def _filtered(trials: SsvepTrials) -> Tensor:
-    return SsvepSpeller(Victim(), trials.sliding(4)).filtered
+    """Overlapping windows, without those whose artefact would hide the quiet directions."""
+    windows = SsvepSpeller(Victim(), trials.sliding(4)).filtered
+    variances = windows.var(-1)
+    is_usual = (variances <= ARTEFACT * variances.median(0).values).all(1)
+    return windows[is_usual] if is_usual.sum() > 1 else windows
 
 
 def _fourier(trials: SsvepTrials) -> Tensor:
