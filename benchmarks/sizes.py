@@ -45,7 +45,7 @@ def competition_iii(folder: Path) -> dict[str, Any]:
         text += keys[6 * (row - 7) + column - 1]
     for session, part in (("Train", slice(85)), ("Test", slice(85, None))):
         content = {
-            "Signal": np.array([run.signals.T for run in runs[part]]),
+            "Signal": np.array([run.signals.T.round() for run in runs[part]], np.float32),
             "StimulusCode": states[0, part],
         }
         content["Flashing"] = states[0, part].clip(max=1)

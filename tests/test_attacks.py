@@ -34,7 +34,7 @@ def test_ssvep_templates_meet_the_budget_inside_the_pass_band(attack):
         crafting, 25, **({"steps": 5} if attack == "margin" else {})
     )
     spr = 10 * torch.log10(
-        crafting.filtered.square().sum((1, 2)).mean() / templates.square().sum((1, 2))
+        crafting.filtered.square().sum((1, 2)).quantile(0.5) / templates.square().sum((1, 2))
     )
     torch.testing.assert_close(spr, torch.full((6,), 25.0))
     power, hertz = (

@@ -12,7 +12,7 @@ from bcirobust.config import schema
 from bcirobust.config.catalogue import PUBLIC
 from bcirobust.recordings.entry import DatasetEntry
 from bcirobust.registry import ATTACKS, BASELINES, NETWORKS, VICTIMS
-from bcirobust.tables.catalogue import IMAGERY_TABLES, PAPER_TABLES, SPELLER_TABLES
+from bcirobust.tables.catalogue import IMAGERY_TABLES, PAPER_TABLES, SPELLER_TABLES, TRIAL_COUNTS
 from planted import cued, read
 from support import ROOT, plan, snakemake
 
@@ -43,10 +43,24 @@ def test_the_documented_keys_are_the_schemas(section):
     assert set(re.findall(r"`(\w+)`", " ".join(cells))) == SECTIONS[section]
 
 
-def test_every_key_is_used_outside_the_schema():
+def test_every_setting_is_used_outside_the_schema():
     files = [*ROOT.glob("scripts/**/*.py"), *ROOT.glob("rules/**/*.smk")]
     code = "".join(path.read_text() for path in files if path.name != "schema.py")
-    assert [key for keys in SECTIONS.values() for key in keys if f'"{key}"' not in code] == []
+    settings = [key for name, keys in SECTIONS.items() if name != "Datasets" for key in keys]
+    assert [key for key in settings if f'"{key}"' not in code] == []
+
+
+def keys_read(code):
+    """Those taken from an entry or its options. A list of the keys that are allowed is no use."""
+    return {"".join(m) for m in re.findall(r'\bentry\.(\w+)|options(?:\[|\.get\()"(\w+)"', code)}
+
+
+def test_every_dataset_key_is_read():
+    code = "".join(
+        path.read_text() for path in ROOT.glob("scripts/**/*.py") if path.name != "entry.py"
+    )
+    assert SECTIONS["Datasets"] - keys_read(code) == set()
+    assert keys_read('ALLOWED = {"rate"}; entry.task; options["path"]') == {"task", "path"}
 
 
 def test_every_name_and_table_is_documented():
@@ -56,7 +70,7 @@ def test_every_name_and_table_is_documented():
     outputs = (ROOT / "docs/outputs.md").read_text()
     assert [
         n
-        for n in (*SPELLER_TABLES, *IMAGERY_TABLES, *PAPER_TABLES.values())
+        for n in (*SPELLER_TABLES, *IMAGERY_TABLES, TRIAL_COUNTS, *PAPER_TABLES.values())
         if f"`{n}`" not in outputs
     ] == []
 

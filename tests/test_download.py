@@ -1,5 +1,7 @@
 import hashlib
 import io
+import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler
 
 import numpy as np
@@ -42,8 +44,45 @@ def replying(*names):
 
 
 @pytest.fixture(autouse=True)
-def no_waiting(monkeypatch):
-    monkeypatch.setattr("time.sleep", lambda _: None)
+def waits(monkeypatch):
+    monkeypatch.setattr("time.sleep", (seconds := []).append)
+    return seconds
+
+
+def refusing(*retry_after):
+    """A host that is busy so many times, and never serves the agent of `requests`."""
+    queue = list(retry_after)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            is_named = self.headers["User-Agent"].startswith("bcirobust/")
+            self.send_response(403 if not is_named else 429 if queue else 200)
+            if queue and (wait := queue.pop(0)):
+                self.send_header("Retry-After", wait)
+            self.end_headers()
+            self.wfile.write(CONTENT)
+
+    return serving(Handler)
+
+
+@pytest.mark.parametrize(
+    ("replies", "expected"),
+    [((), []), ((None, None, "soon"), [2, 4, 8]), (("30", "1"), [30, 4])],
+    ids=["our name", "backing off", "as asked"],
+)
+def test_a_busy_host_is_given_time(replies, expected, waits, tmp_path):
+    with refusing(*replies) as url:
+        assert fetch(str(tmp_path / "S1.mat"), url, SHA256, "data", attempts=4) == SHA256
+    assert waits == expected
+
+
+def test_retry_after_may_be_a_date_and_too_long_a_wait_is_reported(waits, tmp_path):
+    with (
+        refusing(formatdate(time.time() + 90, usegmt=True), "3600") as url,
+        pytest.raises(InputError, match="asks to wait 60 minutes"),
+    ):
+        fetch(str(tmp_path / "S1.mat"), url, SHA256, "data", attempts=4)
+    assert waits == [pytest.approx(90, abs=30)]
 
 
 @pytest.mark.parametrize("sha256", [SHA256, None], ids=["pinned", "opened"])

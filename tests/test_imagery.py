@@ -3,18 +3,20 @@ from functools import cache
 
 import numpy as np
 import pytest
+import scipy
 import torch
 from braindecode.preprocessing import exponential_moving_standardize
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bcirobust.channels import mirror_order
+from bcirobust.config import folds
 from bcirobust.imagery import baselines, explain
 from bcirobust.imagery.adaptation import predict_online
 from bcirobust.imagery.batches import Augmentation, Batches, resamplers
-from bcirobust.imagery.calibration import calibration_curve
+from bcirobust.imagery.calibration import calibration_curve, finetune
 from bcirobust.imagery.folds import split
-from bcirobust.imagery.front_end import NORMALISERS, align, moving_standardise
+from bcirobust.imagery.front_end import FrontEnd, align, moving_standardise
 from bcirobust.imagery.recipe import collapse
 from bcirobust.imagery.trials import NormalisedTrials
 from support import prepared, recipe, simulated
@@ -49,7 +51,7 @@ def test_the_standardiser_equals_braindecodes():
 
 
 @given(
-    st.sampled_from(list(NORMALISERS)),
+    st.sampled_from(["moving", "aligned", "scaled"]),
     st.integers(1, 7),
     st.sampled_from([1e-6, 1, 1e3]),
     st.integers(0, 99),
@@ -57,17 +59,39 @@ def test_the_standardiser_equals_braindecodes():
 def test_normalisers_ignore_later_trials_and_the_unit(name, n_kept, unit, seed):
     rng = np.random.default_rng(seed)
     segments = [rng.normal(size=(3, rng.integers(50, 1500))) for _ in range(8)]
-    first = NORMALISERS[name]([unit * segment for segment in segments[:n_kept]], 50)
-    np.testing.assert_allclose(first, NORMALISERS[name](segments, 50)[:n_kept], atol=1e-8)
+    normalised = FrontEnd((), (4, 38), 100, name, outlier_limit=4).normalised
+    segments[1][0] *= 30
+    first = normalised([unit * segment for segment in segments[:n_kept]], 50)
+    np.testing.assert_allclose(first, normalised(segments, 50)[:n_kept], atol=1e-8)
 
 
 def test_alignment_whitens_within_the_rank():
     rng = np.random.default_rng(0)
     mixed = rng.normal(size=(6, 6)) @ rng.normal(size=(200, 6, 300))
-    aligned = align(list(mixed - mixed.mean(axis=1, keepdims=True)), 300)
+    aligned = align(list(mixed - mixed.mean(axis=1, keepdims=True)), 300, 4)
     assert np.linalg.eigvalsh(np.cov(np.hstack(aligned))) == pytest.approx(
         [0, 1, 1, 1, 1, 1], abs=0.03
     )
+
+
+@pytest.mark.parametrize("popped", [0, 2, 30])
+def test_a_pop_does_not_stay_in_the_alignment(popped):
+    trials = np.random.default_rng(0).normal(size=(60, 3, 400))
+    spoilt = trials.copy()
+    spoilt[popped, 0, 100:120] += 200
+    settings = folds.preparation_settings(simulated("imagery"), "100Hz_4-38_aligned")
+    clean, after = (FrontEnd((), **settings).normalised(list(own), 400) for own in (trials, spoilt))
+    np.testing.assert_allclose(after[popped + 3 :], clean[popped + 3 :], atol=0.3)
+
+
+def test_a_checkpoint_of_format_1_keeps_its_alignment():
+    """Its `preprocessing` names no outlier limit: the mean decays by 1/40 a trial, pops and all."""
+    trials = np.random.default_rng(0).normal(size=(12, 3, 400))
+    trials[2, 0] *= 50
+    front_end = FrontEnd((), **{"rate": 100, "band": [4, 38], "normalise": "aligned"})
+    mean = np.average(trials @ trials.mT / 400, axis=0, weights=0.975 ** np.arange(12)[::-1])
+    whitened = scipy.linalg.fractional_matrix_power(mean, -0.5) @ trials[-1]
+    np.testing.assert_allclose(front_end.normalised(list(trials), 400)[-1], whitened, atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -119,6 +143,38 @@ def test_calibration_starts_at_loso_and_ends_at_within():
     assert curve.accuracy.iloc[[0, -1]].tolist() == [
         np.mean(n.probabilities(test.signals).argmax(1) == test.labels) for n in (network, within)
     ]
+
+
+def test_fine_tuning_learns_the_new_persons_classes():
+    """They are swapped, so the pretrained network is wrong until it has learnt from them."""
+    network, others, own = trained()
+    swapped, brief = (
+        replace(own, labels=1 - own.labels),
+        recipe(model="shallow", epochs=1, min_steps=1),
+    )
+    curve = calibration_curve(
+        network,
+        swapped,
+        replace(others, labels=1 - others.labels),
+        brief,
+        counts=[],
+        finetune_steps=80,
+        finetune_rate=1,
+        seed=0,
+    )
+    before, after = curve[curve.start == "pretrained"].accuracy
+    assert before < 0.3 < 0.65 < after
+
+
+def test_fine_tuning_draws_on_the_new_persons_labels():
+    network, others, own = trained()
+    first, second = (
+        finetune(
+            network, replace(own, labels=labels), others, recipe(model="shallow"), 2, 0
+        ).predict(own.signals[:4])
+        for labels in (own.labels, 1 - own.labels)
+    )
+    assert not torch.allclose(first, second, atol=1e-3)
 
 
 def test_augmented_trials_keep_their_class_and_person():

@@ -140,9 +140,9 @@ def test_a_budget_holds_for_the_placed_template_with_its_overlaps():
         for t in range(len(trials))
         for a in range(36)
     ]
-    assert 10 * np.log10((trials.signals**2).sum() / len(trials) / np.mean(added)) == pytest.approx(
-        20, abs=0.01
-    )
+    assert 10 * np.log10(
+        np.median((trials.signals**2).sum(axis=(1, 2))) / np.mean(added)
+    ) == pytest.approx(20, abs=0.01)
 
 
 def test_the_papers_template_has_norm_epsilon_in_each_channel_and_points_to_target():

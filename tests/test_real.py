@@ -1,16 +1,25 @@
 """Reference figures on real recordings, with the default settings."""
 
+from dataclasses import replace
+from functools import partial
+
+import mne
 import numpy as np
 import pytest
 import torch
 import yaml
 
+from bcirobust.config.folds import OUTLIER_LIMIT
 from bcirobust.imagery.baselines import tangent_space
 from bcirobust.imagery.explain import correlation_maps
+from bcirobust.imagery.front_end import FrontEnd
+from bcirobust.imagery.prepare import prepare
 from bcirobust.inspection.description import describe
 from bcirobust.registry import SPELLERS
 from bcirobust.speller.attacks import margin, paper_p300, paper_ssvep
-from support import attacker_score, dataset, facing, prepared, recipe, user_score
+from bcirobust.speller.curves import curves
+from bcirobust.speller.scores import spr_at_score
+from support import attacker_score, dataset, facing, plan, prepared, recipe, user_score
 
 
 def spelled(speller):
@@ -33,6 +42,46 @@ def test_bci2_iib_falls_to_the_papers_template_and_not_to_noise(iib):
     assert attacker_score(test, margin.craft(crafting, spr + 8)) >= attacker_score(test, templates)
     detector = SPELLERS["p300"].detector.load()(crafting)
     assert detector.alarm_rate(detector.watching(test), templates) >= 0.9
+
+
+def test_the_paper_study_filters_p300_as_the_authors_do(recordings):
+    paper = plan().study("paper")
+    assert [paper[name].settings["filter"] for name in ("bci3_ii", "bnci2014_008")] == [
+        "causal",
+        "none",
+    ]
+    theirs = {key: paper["bci3_ii"].settings[key] for key in ("filter", "mains", "trim_band")}
+    trials = prepared(dataset(source="bci2_iib", path=recordings / "bci2_iib", p300=theirs))[:2]
+    crafting, test = facing("p300", "xdawn_riemann", *trials)
+    templates = paper_p300.craft(crafting, paper_p300.budget(crafting, 0.5))
+    assert attacker_score(test, templates) == pytest.approx(0.18, abs=0.03)
+
+
+def test_a_pop_hum_or_the_default_band_move_no_verdict_on_jfpm(recordings, tmp_path):
+    def verdict(spoil=lambda _: None, **settings):
+        epochs = mne.read_epochs(recordings / "jfpm/s8-epo.fif")
+        spoil(epochs.get_data(copy=False))
+        epochs.save(tmp_path / "s-epo.fif", overwrite=True)
+        found = dataset(
+            source="recordings", paradigm="ssvep", path=tmp_path / "s-epo.fif", ssvep=settings
+        )
+        crafting, test = facing("ssvep", "cca", *prepared(found)[:2])
+        detector, attack = (
+            SPELLERS["ssvep"].detector.load()(crafting),
+            partial(margin.craft, steps=20),
+        )
+        table, _ = curves(crafting, test, {"margin": attack}, detector, budgets_db=[20, 23, 26])
+        return spr_at_score(table.trial_spr_db, table.takeover, 0.5), table.detection_rate[1]
+
+    def pop(signals):
+        signals[0, 2, 100:300] += 2e-3 * np.exp(-np.arange(200) / 40)
+
+    def hum(signals):
+        signals += 20e-6 * np.sin(2 * np.pi * 50 * np.arange(signals.shape[2]) / 256)
+
+    spr, caught = verdict(band=[7, 45])
+    for other in (verdict(), verdict(pop), verdict(hum)):
+        assert other == (pytest.approx(spr, abs=1), pytest.approx(caught, abs=0.15))
 
 
 def test_bnci2015_003_subject_8_spells_water(recordings):
@@ -129,15 +178,35 @@ def test_physionet_is_split_by_run_and_decodes(recordings):
     )
 
 
-def test_graz_subject_4_has_opposite_alpha_signs_at_c3_and_c4(recordings):
+@pytest.fixture(scope="module")
+def graz(recordings):
+    """Subject 4's test trials as recorded, the `tuned` front end, and a network."""
     path = recordings / "graz_2b/sub-{subject}_ses-{session}-epo.fif"
-    trials, _ = prepared(
-        dataset(source="recordings", paradigm="imagery", path=path, test_sessions=[4, 5]), "4"
+    subject = dataset(
+        source="recordings", paradigm="imagery", path=path, test_sessions=[4, 5]
+    ).subjects["4"]
+    trials, _ = prepare(subject.recordings(), subject.entry, window=(0, 4))
+    front_end = FrontEnd(trials.channels, (4, 38), 100, "aligned", OUTLIER_LIMIT)
+    (network,) = recipe().train(
+        "eegnet", front_end(trials.take(~trials.is_test)), [0], torch.device("cpu")
     )
-    (network,), test = (
-        recipe().train("eegnet", trials.take(~trials.is_test), [0], torch.device("cpu")),
-        trials.take(trials.is_test),
+    return trials.take(trials.is_test), front_end, network
+
+
+def test_a_pop_in_the_third_test_trial_costs_graz_subject_4_at_most_three_points(graz):
+    test, front_end, network = graz
+    session = test.take(slice(120))
+    popped = session.signals.copy()
+    popped[2, 0, 300:] += 1e-3 * np.exp(-np.arange(700) / 50)
+    before, after = (
+        np.mean(network.probabilities(front_end(trials).signals).argmax(axis=1) == session.labels)
+        for trials in (session, replace(session, signals=popped))
     )
+    assert after >= before - 0.03
+
+
+def test_graz_subject_4_has_opposite_alpha_signs_at_c3_and_c4(graz):
+    test, network = graz[1](graz[0]), graz[2]
     assert np.mean(network.probabilities(test.signals).argmax(axis=1) == test.labels) >= 0.9
     alpha = (
         correlation_maps(network.predict, test, 0)

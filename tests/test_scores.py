@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import precision_score, recall_score, roc_auc_score
+from sklearn.metrics import f1_score, precision_score, recall_score, roc_auc_score
 
 from bcirobust.imagery.scores import class_scores, drop, normalised_to_two
 from bcirobust.speller.scores import (
@@ -56,7 +56,7 @@ def test_spr_at_a_score_is_the_highest_crossing_or_null(scores, expected):
 
 
 @given(st.lists(st.tuples(st.sampled_from("abcd"), st.sampled_from("abcd")), min_size=1))
-def test_f1_is_the_harmonic_mean_of_macro_precision_and_recall(pairs):
+def test_f1_is_scikit_learns_and_the_thesiss_is_the_harmonic_mean_of_the_macro_scores(pairs):
     labels, predicted = np.array(pairs).T
     scores = class_scores(labels, predicted, 4)
     precision, recall = (
@@ -64,7 +64,8 @@ def test_f1_is_the_harmonic_mean_of_macro_precision_and_recall(pairs):
         for f in (precision_score, recall_score)
     )
     assert (scores["precision"], scores["recall"]) == pytest.approx((precision, recall))
-    assert scores["f1"] * (precision + recall) == pytest.approx(2 * precision * recall)
+    assert scores["f1"] == pytest.approx(f1_score(labels, predicted, average="macro"))
+    assert scores["thesis_f1"] * (precision + recall) == pytest.approx(2 * precision * recall)
     assert scores["accuracy"] == np.mean(labels == predicted)
 
 

@@ -132,6 +132,6 @@ def test_noise_baselines_have_the_budgets_energy():
     crafting, _ = spellers("ssvep", "cca")
     for name, (outcome,) in crafting.baselines(crafting, 25, 3, np.random.default_rng(0)):
         assert outcome.typed.shape == (12, 3), name
-        assert 10 * np.log10(np.mean(10 ** (outcome.trial_spr_db / 10))) == pytest.approx(
+        assert 10 * np.log10(np.median(10 ** (outcome.trial_spr_db / 10))) == pytest.approx(
             25, abs=0.01
         )

@@ -1,10 +1,11 @@
-"""What each finished job read and wrote, and with which versions.
+"""What each finished job read and wrote, with which versions, and what that took.
 
 From that the report knows which files are behind its numbers, and which are left from before.
 """
 
 import json
 import platform
+import resource
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -27,10 +28,13 @@ def record(study: Path, log: Path, inputs: Iterable[str], outputs: Iterable[str]
     versions = {
         name: sys.modules[m].__version__ for m, name in PACKAGES.items() if m in sys.modules
     }
+    usage = resource.getrusage(resource.RUSAGE_SELF)
     entry = {
         "inputs": list(inputs),
         "outputs": list(outputs),
         "versions": versions | {"python": platform.python_version()},
+        "seconds": usage.ru_utime + usage.ru_stime,
+        "peak_mb": round(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6),
     }
     path = study / "work/.ledger" / log.relative_to(study / "logs").with_suffix(".json")
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -57,11 +57,29 @@ def test_on_slurm_it_gives_the_same_table(local, tmp_path):
     profile = ["--profile", str(ROOT / "profiles/slurm"), "--configfile", "mine.yaml"]
     output = run(snakemake_command(TARGET, *profile, *site, *impatient), tmp_path)
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / TARGET), local)
-    (job,) = re.findall(
-        r"submitted with SLURM jobid (\d+)", output
-    )  # the four short jobs are one group
-    assert "JobState=COMPLETED" in subprocess.check_output(
-        ["scontrol", "show", "job", job], text=True
+    submitted = r"\nrule \w+:.*?resources: (.*?)\n.*?submitted with SLURM jobid (\d+)"
+    sent = re.findall(submitted, output, re.DOTALL)
+    assert len(sent) == 4
+    for resources, number in sent:  # Slurm is asked for what Snakemake prints, and for one core
+        asked = {key: int(value) for key, value in re.findall(r"(\w+)=(\d+)", resources)}
+        shown = subprocess.check_output(["scontrol", "show", "job", number], text=True)
+        hours, minutes = divmod(asked["runtime"], 60)
+        assert {
+            "JobState=COMPLETED",
+            "CPUs/Task=1",
+            f"TimeLimit={hours:02}:{minutes:02}:00",
+        } <= set(shown.split())
+        assert f"MinMemoryNode={asked['mem_mb']}M" in shown
+
+
+def test_a_job_that_reserved_a_gpu_does_not_run_without_one(tmp_path):
+    write_config(tmp_path, CONFIG)
+    target = "results/mine/templates/d/1/cca/margin.npz"
+    command = snakemake_command(
+        target, "--cores", "1", "--configfile", "mine.yaml", "--set-resources", "craft:gpu=1"
+    )
+    assert "is to run on a GPU, but it sees none" in run(
+        command, tmp_path, check=False, CUDA_VISIBLE_DEVICES=""
     )
 
 

@@ -99,6 +99,21 @@ def test_a_new_subject_runs_only_its_own_jobs(built):
     )
 
 
+def test_an_edit_to_the_defences_rebuilds_the_tables(built):
+    path = built / "workflow/scripts/bcirobust/registry.py"
+    with edited(path):
+        path.write_text(path.read_text() + 'DEFENCES["lda"] = ("eegnet",)\n')
+        assert reruns(built) == SPELLER_TABLES
+
+
+def test_a_copy_without_snakemakes_records_is_rebuilt(built, tmp_path):
+    shutil.copytree(built, tmp_path / "copy", ignore=shutil.ignore_patterns(".snakemake"))
+    assert (
+        reruns(tmp_path / "copy", config(epsilon=1)).items()
+        >= ({"craft": 1, "evaluate": 1} | SPELLER_TABLES).items()
+    )
+
+
 def test_a_new_epsilon_refits_nothing(built):
     assert reruns(built, config(epsilon=1)) == {"craft": 1, "evaluate": 1} | SPELLER_TABLES
 

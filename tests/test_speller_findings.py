@@ -1,0 +1,228 @@
+"""Each kind of verdict and sentence about a speller, from curves with known answers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bcirobust.report import spellers
+from known import DATASET, facing, falling, speller_tables
+
+NEVER, ALWAYS = falling(-50), falling(99)
+
+
+def said(*results):
+    return "\n".join(spellers.findings(speller_tables(*results)))
+
+
+def margin(curve, victim="cca", subject="1", **rest):
+    return facing(victim, subject, attacks={"margin": curve}, **rest)
+
+
+def test_the_headline_has_an_interval_and_microvolts():
+    result = margin(falling(25), spread=2)
+    (row,) = speller_tables(result)["speller_robustness"].itertuples()
+    # Within the curves' straight part, the crossing is the mean of the trials' own.
+    error = 1.96 * np.linspace(-2, 2, 40).std() / np.sqrt(40)
+    assert (row.spr_at_50_db, row.rms_at_50_uv) == pytest.approx((25, 10 ** (1 - 25 / 20)))
+    assert (row.spr_at_50_db_low, row.spr_at_50_db_high) == pytest.approx(
+        (25 - error, 25 + error), abs=0.05
+    )
+    assert (
+        "half of the trials at a trial SPR of 25.0 dB (95 % interval 24.6 to 25.4; 0.56 µV RMS)"
+        in said(result)
+    )
+
+
+def test_an_unknown_unit_gives_no_microvolts():
+    assert "µV" not in said(facing(rms=np.nan))
+
+
+def test_too_few_trials_give_no_precise_claim():
+    words = said(facing(n=3, clean=1))
+    assert "roughly 25 dB (about 0.6 µV RMS)" in words
+    assert "With 3 test trials, that is no more than a hint." in words
+
+
+def test_too_coarse_a_grid_gives_no_precise_claim():
+    assert "roughly 25 dB (95 % interval 10 to 40; the budgets there are 30 dB apart" in said(
+        facing(budgets=[10, 40])
+    )
+
+
+def test_an_interval_that_leaves_the_budgets_says_so():
+    assert "to beyond the budgets" in said(margin(falling(39.5), n=8, spread=8))
+
+
+@pytest.mark.parametrize(
+    ("result", "words"),
+    [
+        (
+            margin(NEVER),
+            "cca holds at every budget: down to 10 dB, no template takes over more than 0%",
+        ),
+        (margin(NEVER, works=False), "remains unknown"),
+        (margin(ALWAYS), "even the weakest template tried, at 40 dB"),
+        (margin(lambda b: 1 - falling(25)(b)), "remains unknown"),
+        (facing(attacks={"margin": falling(15), "paper": falling(25)}), "remains unknown"),
+    ],
+    ids=["holds", "gets nowhere", "falls to all", "falls with energy", "below the paper's"],
+)
+def test_a_curve_that_does_not_cross_is_told_from_a_failed_optimiser(result, words):
+    assert words in said(result).splitlines()[0]
+
+
+def test_a_victim_at_chance_gets_a_warning_and_no_verdict():
+    tables = speller_tables(facing(clean=0.25), margin(falling(15), "ridge_cca", clean=0.25))
+    assert next(spellers.warnings(tables)).startswith(
+        "At chance on clean data: cca, for subject 1."
+    )
+    assert list(spellers.findings(tables)) == []
+    assert tables["speller_robustness"].spr_at_50_db.isna().all()
+    assert tables["speller_detection"].detection_at_50.isna().all()
+    assert tables["speller_defences"].verdict.tolist() == ["unknown: at chance"]
+
+
+def test_a_subject_at_chance_is_left_out_of_the_mean_curve():
+    tables = speller_tables(facing(), margin(falling(35), subject="2", clean=0.25))
+    (row,) = tables["speller_robustness"].query("subject == 'all'").itertuples()
+    assert (row.spr_at_50_db, row.n_subjects) == (pytest.approx(25), 1)
+    assert list(spellers.warnings(speller_tables(facing()))) == []
+
+
+def test_the_scores_sentence_has_chance_and_each_attacks_takeover():
+    words = said(facing(attacks={"paper": falling(23), "margin": falling(27)}))
+    assert "cca types 90% of the user's characters, where chance is 25%" in words
+    assert "take over 25% (paper), 75% (margin)" in words
+
+
+@pytest.mark.parametrize(
+    ("plain", "defended", "words"),
+    [
+        (
+            falling(25),
+            falling(15),
+            "ridge_cca helps. Compared with cca, an attacker who knows it needs +10.0 dB",
+        ),
+        (
+            falling(25),
+            falling(24),
+            "ridge_cca fails. Compared with cca, an attacker who knows it needs +1.0 dB",
+        ),
+        (
+            falling(25),
+            NEVER,
+            "helps. Compared with cca, an attacker who knows it needs at least +15.0 dB",
+        ),
+        (
+            falling(25),
+            ALWAYS,
+            "fails. Compared with cca, an attacker who knows it does not always need more",
+        ),
+        (falling(11), NEVER, "is unknown: outside the budgets"),
+        (NEVER, NEVER, "is unknown: outside the budgets"),
+        (ALWAYS, ALWAYS, "is unknown: outside the budgets"),
+        (falling(25), lambda b: 1 - falling(25)(b), "is unknown: the optimiser failed"),
+    ],
+)
+def test_a_defence_is_judged_by_the_attack_on_it(plain, defended, words):
+    assert words in said(margin(plain), margin(defended, "ridge_cca", clean=0.85))
+
+
+@pytest.mark.parametrize(
+    ("second", "verdict", "words"),
+    [
+        (24, "mixed", "works for 1 and fails for 1 of 2 subjects"),
+        (19, "helps", "helps all 2 subjects"),
+    ],
+)
+def test_a_defence_helps_only_if_it_does_for_every_subject(second, verdict, words):
+    results = [facing(subject=subject) for subject in "12"]
+    results += [
+        margin(falling(half), "ridge_cca", s, clean=0.85) for s, half in (("1", 13), ("2", second))
+    ]
+    (row,) = speller_tables(*results)["speller_defences"].query("subject == 'all'").itertuples()
+    assert (row.verdict, row.extra_db_at_50) == (verdict, pytest.approx(25 - (13 + second) / 2))
+    assert words in said(*results)
+    assert "the clean score changes by -5.0 points" in said(*results)
+
+
+def test_paired_tests_keep_the_subjects_whose_curves_do_not_cross():
+    results = [facing(subject=subject) for subject in "123"]
+    results += [
+        margin(curve, "ridge_cca", s)
+        for s, curve in zip("123", [falling(19), NEVER, NEVER], strict=True)
+    ]
+    (row,) = (
+        speller_tables(*results)["speller_tests"].query("measure == 'spr_at_50_db'").itertuples()
+    )
+    assert (row.n_subjects, row.difference) == (3, pytest.approx((6 + 15 + 15) / 3))
+
+
+def test_the_detector_is_read_where_each_attack_takes_over_and_reported_at_its_worst():
+    attacks = {"paper": falling(21), "margin": falling(27)}
+    result = facing(attacks=attacks, caught=dict.fromkeys(attacks, falling(33, 40)))
+    table = speller_tables(result)["speller_detection"]
+    assert table[["detection_at_50", "detection_at_90"]].to_numpy().ravel() == pytest.approx(
+        [0.8, 0.88, 0.65, 0.73], abs=0.011
+    )
+    assert (
+        "Watching cca, with 5% false alarms on clean test windows, the detector catches 65% of the "
+        "windows where margin, the attack that it sees least of, takes over half of the trials. No "
+        "attack that tries to evade it was run."
+    ) in said(result)
+
+
+@pytest.mark.parametrize(
+    ("attacks", "words"),
+    [
+        (
+            {"margin": falling(25), "evasive": falling(12)},
+            "fails against evasive, which takes over up to 75%",
+        ),
+        ({"margin": NEVER}, "cannot be rated: no attack takes over half"),
+        ({"margin": ALWAYS}, "but a weaker template may still take over"),
+    ],
+)
+def test_the_detectors_other_verdicts(attacks, words):
+    assert words in said(facing(attacks=attacks, caught={"evasive": lambda _: 0.1}))
+
+
+def test_transfer_gives_its_mean_or_why_it_was_not_tried():
+    tables = speller_tables(*(facing(subject=subject) for subject in "123"))
+    rows = {
+        "subject": list("123"),
+        "takeover": [0.2, 0.4, np.nan],
+        "reason": [None, None, "no channel name in common"],
+    }
+    keys = DATASET | {
+        "victim": "cca",
+        "source_subject": "all others",
+        "trial_spr_db": 25,
+        "repeats": np.nan,
+    }
+    tables["speller_transfer"] = pd.DataFrame(keys | rows)
+    assert list(spellers.findings(tables))[-2:] == [
+        "Other people's templates were not tried on cca for subject 3: no channel name in common.",
+        "A template crafted on the other subjects alone takes over 30% of cca's trials at 25.0 dB.",
+    ]
+
+
+def test_the_band_and_notch_are_stated_for_each_subject_that_differs():
+    passbands = [{"band": [7, 48], "notches": [50]}, {"band": [7, 90], "notches": []}]
+    receipts = [
+        {"subject": name, "passband": own} for name, own in zip("12", passbands, strict=True)
+    ]
+    assert list(spellers.passband(receipts)) == [
+        "The victims see the band from 7 to 48 Hz, with a notch at 50 Hz for mains hum (subject "
+        "1).",
+        "The victims see the band from 7 to 90 Hz, with no mains notch (subject 2).",
+    ]
+
+
+def test_the_mean_over_subjects_weighs_them_alike_and_lies_within_its_interval():
+    tables = speller_tables(facing(n=100), facing(subject="2", n=10, clean=0.5))
+    (row,) = (
+        tables["speller_summary"].query("subject == 'all' and perturbation == 'none'").itertuples()
+    )
+    assert row.user_score_low < row.user_score == pytest.approx(0.7)
+    assert row.user_score < row.user_score_high
