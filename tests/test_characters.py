@@ -1,5 +1,7 @@
 """P300 characters from flashes as they are really marked."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -131,14 +133,65 @@ def test_any_flash_groups_are_spelled_attacked_and_watched(groups, flagged, tmp_
     assert detector.statistics(watcher, templates)[0, 0, 0] == pytest.approx(by_key.max(), abs=1e-4)
 
 
+def test_flash_groups_and_a_matrix_have_the_same_keys():
+    with pytest.raises(InputError, match="do not both have B, Z"):
+        dataset(
+            source="recordings",
+            paradigm="p300",
+            path="x",
+            flash_groups={1: "A", 2: "Z"},
+            matrix=["AB"],
+        )
+
+
+def test_keys_that_always_flash_together_are_noted(tmp_path):
+    groups = {code: keys.replace("I", "").replace("H", "HI") for code, keys in SCATTERED.items()}
+    planted, targets = spelled(TEXT, groups=groups)
+    train, test, receipt = prepare(tmp_path, planted, targets, flash_groups=groups, text=TEXT)
+    assert text_of(train, test) == TEXT
+    assert "never lights 'H' without 'I', 'I' without 'H'" in noted(receipt)
+
+
+def delayed(planted, flash):
+    return replace(
+        planted, onsets=planted.onsets + RATE * (np.arange(len(planted.onsets)) >= flash)
+    )
+
+
 @pytest.mark.parametrize(
-    ("groups", "message"),
-    [({1: "AB", 2: "BC"}, "never lights 'A' without 'B'"), ({1: "A", 2: "Z"}, "do not both have")],
+    ("spoil", "kept"),
+    [
+        (lambda p: p.without([55, 56, 57, *range(-21, 0)]), "BAGEFICHEA"),
+        (lambda p: p.without(range(54, 60)), TEXT),
+        (lambda p: delayed(p, 60).without(range(-21, 0)), TEXT[:-1]),
+    ],
+    ids=["three lost", "a round lost", "a hitch"],
 )
-def test_flash_groups_that_cannot_work_are_refused(groups, message):
-    matrix = {"matrix": ["AB"]} if "Z" in groups.values() else {}
-    with pytest.raises(InputError, match=message):
-        dataset(source="recordings", paradigm="p300", path="x", flash_groups=groups, **matrix)
+def test_a_gap_within_a_character_shifts_no_label(spoil, kept, tmp_path):
+    assert text_of(*prepare(tmp_path, spoil(spelled(TEXT)[0]))[:2]) == kept
+
+
+def test_a_count_of_characters_that_only_happens_to_match_is_refused(tmp_path):
+    planted = spelled(TEXT)[0].without(range(-24, 0)).adding([32, 64, 96], [1, 2, 3])
+    with pytest.raises(InputError, match="has 12 characters, but the flashes make 11"):
+        prepare(tmp_path, planted)
+
+
+def test_a_last_character_that_the_text_lacks_is_left_out(tmp_path):
+    _, _, receipt = prepare(tmp_path, spelled(TEXT)[0].without(range(-18, 0)), text=TEXT[:-1])
+    assert counted(receipt) == (8, 3, 1)
+
+
+def test_a_marker_for_each_round_is_no_flash_even_where_one_is_lost(tmp_path):
+    planted, _ = spelled(TEXT)
+    assert counted(
+        prepare(tmp_path, planted.without([100]).adding(planted.onsets[::6] - 16, [99] * 48))[2]
+    ) == (7, 4, 1)
+
+
+def test_rounds_between_pauses_are_not_taken_for_characters(tmp_path):
+    with pytest.raises(InputError, match="say under `repeats`"):
+        prepare(tmp_path, *spelled("".join(3 * key for key in TEXT), rounds=1))
 
 
 def test_a_text_for_a_run_that_does_not_exist_is_refused(tmp_path):

@@ -8,7 +8,7 @@ import mne
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from scipy.signal import resample
 
@@ -125,7 +125,7 @@ def assert_gives_the_planted_trials(planted, path, entry):
 
 
 @pytest.mark.parametrize("form", MARKED)
-@settings(max_examples=3)
+@settings(max_examples=3, phases=[Phase.generate])
 @given(st.integers(0, 999), st.integers(6, 9))
 def test_every_format_gives_the_planted_trials(form, seed, spacing):
     planted = cued(12, seed, spacing=spacing)
@@ -135,7 +135,7 @@ def test_every_format_gives_the_planted_trials(form, seed, spacing):
 
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("write", [stim_fif, stim_bdf, named_edf, column])
-@settings(max_examples=2)
+@settings(max_examples=2, phases=[Phase.generate])
 @given(st.integers(0, 999))
 def test_every_trigger_style_gives_the_planted_trials(write, style, seed):
     planted = cued(12, seed)
@@ -160,6 +160,38 @@ def test_a_cue_begins_where_its_code_does(steps, cues):
     is_cue = set(cues).__contains__
     events = decode("x", np.repeat([*steps, 0], 10), RATE, is_cue)
     assert "".join(filter(is_cue, events.names)) == cues
+
+
+@pytest.mark.parametrize(
+    ("steps", "lengths", "cues"),
+    [
+        ([0, 1, 0, 2] * 3 + [0, 1], [50, 3] * 6 + [50, 1], "121212"),
+        ([0, 1, 0, 2] * 3, [50, 5] * 2 + [50, 1] * 4, "121212"),
+        ([0, 3, 1, 0, 3, 2] * 2, [50, 50, 1] * 4, "1212"),
+        ([0, 1, 65, 1, 0, 2, 66, 2, 0, 65, 1], [20] * 11, "121"),
+    ],
+    ids=[
+        "spike among short pulses",
+        "pulses of two lengths",
+        "after a held code",
+        "button with the cue",
+    ],
+)
+def test_brief_pulses_are_told_from_glitches(steps, lengths, cues):
+    events = decode("x", np.repeat([*steps, 0], [*lengths, 50]), RATE, HANDS.__contains__)
+    assert "".join(filter(HANDS.__contains__, events.names)) == cues
+
+
+def test_a_few_annotations_do_not_displace_a_channel_with_all_cues(tmp_path):
+    raw = cued().without(range(2, 30)).raw(STI101=(cued().trigger(), "stim"))
+    assert counted(read(saved(raw, tmp_path / "a_raw.fif"))[1]) == (20, 10, 0)
+
+
+def test_undated_annotations_beside_a_cropped_recording_are_refused(tmp_path):
+    raw = cued().raw().crop(7)
+    raw.annotations.save(tmp_path / "a-annot.fif")
+    with pytest.raises(InputError, match="not known where its times start"):
+        read(saved(raw, tmp_path / "a_raw.fif"), events_file="a-annot.fif")
 
 
 @pytest.mark.parametrize(("held", "first"), [(3, 13), (10, 0)])

@@ -6,6 +6,7 @@ import sys
 
 import mne
 import numpy as np
+import pandas as pd
 import pytest
 
 from bcirobust.errors import InputError
@@ -95,6 +96,9 @@ def test_two_marker_streams_with_different_cues_need_a_choice(tmp_path):
     path = write_xdf(tmp_path / "a.xdf", cued(), streams=streams)
     with pytest.raises(InputError, match=r"stream Echo, stream Task .* `marker_stream`"):
         read(path)
+    late = {"Echo": (times + 0.3, streams["Task"][1]), "Task": streams["Task"]}
+    with pytest.raises(InputError, match="have different cues"):
+        read(write_xdf(tmp_path / "late.xdf", cued(), streams=late))
     with pytest.raises(InputError, match="did you mean 'Task'"):
         read(path, marker_stream="Tasks")
     with pytest.raises(InputError, match="which stream holds the EEG: Amplifier"):
@@ -191,6 +195,49 @@ def test_rows_lost_from_a_csv_cost_their_trial(tmp_path):
     _, receipt = read(tmp_path / "a.csv")
     assert counted(receipt) == (19, 10, 1)
     assert "across a pause or boundary (at 2.0 s)" in noted(receipt)
+
+
+def test_a_file_of_events_counts_the_pauses_of_an_edf_and_the_lost_rows_of_a_csv(tmp_path):
+    planted, expected = cued(), plain(tmp_path)
+    late = planted.onsets / RATE + 3 * (planted.onsets > 66 * RATE)
+    pd.DataFrame({"onset": late, "value": planted.codes}).to_csv(tmp_path / "e.csv")
+    frame = planted.frame().drop(columns="Marker0")
+    frame.loc[66 * RATE :, "timestamps"] += 3
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    for path in (tmp_path / "a.csv", write_paused_edf(tmp_path / "a.edf", planted, 66, 3)):
+        assert_same(read(path, events_file="e.csv")[0], expected)
+
+
+def with_dates(frame):
+    return frame.assign(timestamps=pd.to_datetime(frame.timestamps, unit="s")).drop(range(400, 500))
+
+
+def with_a_blank_stamp(frame):
+    return frame.assign(timestamps=frame.timestamps.mask(frame.index == 9000)).drop(range(400, 500))
+
+
+def with_empty_rows(frame):
+    return frame.drop(columns="timestamps").mask(pd.Series(frame.index // 100 == 4), axis=0)
+
+
+def with_a_bad_mark(frame):
+    return frame.assign(note=np.where(frame.index == 400, "BAD_move", ""))
+
+
+@pytest.mark.parametrize(
+    "spoil", [with_dates, with_a_blank_stamp, with_empty_rows, with_a_bad_mark]
+)
+def test_however_a_csv_shows_a_gap_it_costs_that_trial(spoil, tmp_path):
+    spoil(cued().frame()).to_csv(tmp_path / "a.csv", index=False)
+    assert counted(read(tmp_path / "a.csv", rate=RATE)[1]) == (19, 10, 1)
+
+
+def test_markers_in_a_csv_may_be_frequencies_with_fractions(tmp_path):
+    frame = cued(hertz=(8, 8.2)).frame()
+    frame.assign(Marker0=frame.Marker0.map({0: 0, 1: 8, 2: 8.2})).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    assert read(tmp_path / "a.csv", "ssvep")[0].frequencies.tolist() == [8, 8.2]
 
 
 def test_another_type_of_file_gets_the_list_of_those_that_work(tmp_path):

@@ -49,10 +49,19 @@ def test_a_buttons_bit_is_not_taken_for_a_class(tmp_path):
 
 
 def test_events_named_by_frequency_give_an_ssvep_entry_that_runs(tmp_path):
-    raw = cued(hertz=(8, 12)).raw()
+    raw = cued(hertz=(8, 12), channels=("O1", "O2")).raw()
     raw.annotations.rename({"1": "8", "2": "12 Hz"})
     _, entry = inspected(saved(raw, tmp_path / "a_raw.fif"))
     assert prepared(dataset(**entry, ssvep={"band": [7, 45]}))[0].frequencies.tolist() == [8, 12]
+
+
+@pytest.mark.parametrize(
+    ("channels", "paradigm"), [(("C3", "C4"), "imagery"), (("C3", "Oz"), "FILL_IN")]
+)
+def test_codes_alone_do_not_tell_the_paradigm(channels, paradigm, tmp_path):
+    raw = cued(channels=channels).raw()
+    raw.annotations.rename({"1": "10", "2": "20"})
+    assert inspected(saved(raw, tmp_path / "a_raw.fif"))[1]["paradigm"] == paradigm
 
 
 def test_frequencies_and_a_rate_that_the_file_does_not_tell_stop_the_run(tmp_path):

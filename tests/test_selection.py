@@ -106,6 +106,15 @@ def test_overlapping_windows_put_no_sample_into_both_parts(as_epochs, tmp_path):
     assert "overlapping a test trial" in noted(receipt)
 
 
+def test_shuffled_epochs_that_overlap_are_split_in_their_order_of_time(tmp_path):
+    epochs_of(cued(spacing=3))[np.random.default_rng(0).permutation(30)].save(
+        tmp_path / "a-epo.fif"
+    )
+    trials, receipt = read(tmp_path / "a-epo.fif")
+    assert counted(receipt) == (19, 10, 1)
+    assert (trials.labels[-10:] + 1).tolist() == cued().codes[-10:].tolist()
+
+
 def test_epochs_sorted_by_class_have_every_class_in_both_parts(tmp_path):
     epochs_of(cued(codes=np.repeat([1, 2], 15))).save(tmp_path / "a-epo.fif")
     _, receipt = read(tmp_path / "a-epo.fif")
@@ -131,6 +140,8 @@ def test_a_test_run_that_lacks_a_class_is_refused(tmp_path):
         ("pre1 post1", False),
         ("pre1 post2", False),
         ("T E", False),
+        ("28Nov2023 05Dec2023", False),
+        ("9am 2pm", False),
     ],
 )
 def test_only_labels_that_tell_time_give_a_default_split(labels, ordered, tmp_path):
@@ -165,8 +176,8 @@ def cleaned(raw):
 
 @pytest.mark.parametrize(
     "process",
-    [lambda raw: raw, cleaned, lambda raw: raw.crop(100)],
-    ids=["same", "cleaned", "part"],
+    [lambda raw: raw, cleaned, lambda raw: raw.crop(100), lambda raw: raw.filter(0.5, 12)],
+    ids=["same", "cleaned", "part", "narrow"],
 )
 def test_a_test_run_that_copies_a_training_run_is_refused_with_both_files(process, tmp_path):
     saved(cued().raw(), tmp_path / "1_raw.fif")
@@ -271,8 +282,11 @@ SENSORS = ["ACC_X", "EXG1", "VEO", "Resp", "Photodiode"]
         (["Cz", *(f"E{k}" for k in range(1, 33))], SENSORS),
         ([f"{bank}{k}" for bank in "ABCD" for k in range(1, 33)], [f"EXG{k}" for k in range(1, 9)]),
         (["EEG 1", "EEG 2", "left ear"], [*SENSORS, "Battery Level", "Counter"]),
+        (["C3", "C4"], [f"{kind}{k}" for kind in ("BIP", "DC", "Lever") for k in range(1, 5)]),
+        (["EEG.AF3", "EEG.O1"], ["EEG.Counter", "EQ.AF3", "MOT.Q0", "POW.AF3.Theta"]),
+        (["RAW_TP9", "RAW_AF7"], ["Alpha_TP9", "HSI_TP9", "HeadBandOn"]),
     ],
-    ids=["10-05", "EGI", "BioSemi", "unnamed"],
+    ids=["10-05", "EGI", "BioSemi", "unnamed", "inputs", "Emotiv", "Mind Monitor"],
 )
 def test_electrodes_are_told_from_other_sensors(cap, others):
     assert electrodes([*others, *cap]) == cap

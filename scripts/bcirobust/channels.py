@@ -13,12 +13,12 @@ _SITE = (
 )
 _REFERENCE = rf"[ :_-]+(?:{_SITE}|REF|LE|AVG?|AR|CAR|CLE|A1A2)"
 _UNIT = r" ?[(\[].*[)\]]"
-_ELECTRODE = re.compile(rf"(?:EEG[ :_-]*)?{_SITE}(?:{_REFERENCE})?(?:{_UNIT})?")
+_ELECTRODE = re.compile(rf"(?:(?:EEG|RAW)[ .:_-]*)?{_SITE}(?:{_REFERENCE})?(?:{_UNIT})?")
 
 
 def standard_name(name: str) -> str:
     """The 10-10 spelling of `C3..`, `CZ` or `EEG Fp1-Ref`. Any other name stays as it is."""
-    bare = re.sub(r"^EEG[ :_-]+|-REF$", "", name.upper().strip(". "))
+    bare = re.sub(r"^EEG[ .:_-]+|-REF$", "", name.upper().strip(". "))
     return bare.replace("Z", "z").replace("FP", "Fp") if _STANDARD.fullmatch(bare) else name
 
 

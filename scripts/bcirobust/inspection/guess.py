@@ -100,20 +100,21 @@ def _cued(names: Sequence[str], channels: Sequence[str], rate: float) -> Guess:
     stated = {name: float(match[1]) for name in names if (match := _FREQUENCY.fullmatch(name))}
     is_counter = all(map(str.isdecimal, names)) and int(names[-1]) - int(names[0]) < len(names)
     are_frequencies = len(stated) == len(names) and all(4 < hz < rate / 2 for hz in stated.values())
-    if are_frequencies and not is_counter:
+    is_movement, is_motor = any(map(_MOVEMENT.search, names)), bool(sites & _MOTOR_SITES)
+    is_visual = any(site.startswith(("O", "PO")) for site in sites)
+    may_be_codes = all(map(str.isdecimal, names)) and (is_counter or is_motor)
+    if are_frequencies and not may_be_codes:
         events = dict(sorted(stated.items(), key=lambda item: item[1]))
         return Guess(
             {"paradigm": "ssvep", "events": events}, ["The events' names are taken for Hz."]
         )
-    is_movement = any(map(_MOVEMENT.search, names))
-    if sites and not is_movement and not sites & _MOTOR_SITES:
+    if sites and not is_movement and not is_motor:
         hint = (
             "Give each event's flicker frequency in Hz, and set `ssvep.window` to when it flickers."
         )
         return Guess({"paradigm": "ssvep", "events": dict.fromkeys(names, FILL_IN)}, [hint])
-    hints = (
-        [] if is_movement else ["If this is SSVEP, change the paradigm, and map the events to Hz."]
-    )
-    return Guess(
-        {"paradigm": "imagery", "events": {n: _GDF_CLASSES.get(n, n) for n in names}}, hints
-    )
+    classes = {name: _GDF_CLASSES.get(name, name) for name in names}
+    if is_movement or (is_motor and not is_visual):
+        return Guess({"paradigm": "imagery", "events": classes})
+    hint = "The paradigm is imagery or ssvep. For ssvep, map each event to its frequency in Hz."
+    return Guess({"paradigm": FILL_IN, "events": classes}, [hint])

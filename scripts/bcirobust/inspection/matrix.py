@@ -11,7 +11,7 @@ from bcirobust.recordings.entry import FILL_IN
 from bcirobust.recordings.formats.bci2000 import Header
 from bcirobust.recordings.recording import TARGET_FLAGS, Events, Recording
 from bcirobust.recordings.run import flagged_at
-from bcirobust.speller.characters import PAUSE
+from bcirobust.speller.rounds import between_pauses
 
 
 def guess(
@@ -26,6 +26,9 @@ def guess(
     entry: dict[str, Any] = (
         {} if names == [str(code) for code in code_of.values()] else {"events": code_of}
     )
+    sizes = [len(block) for block in between_pauses(flashes.onsets)]
+    if len(sizes) == 1 or np.median(sizes) <= len(names):  # no pause tells where a character ends
+        entry["repeats"] = FILL_IN
     keys, is_target = _target_flags(recording, flashes, others, source)
     if is_target is None:
         hint = (
@@ -92,11 +95,7 @@ def _target_flags(
 
 def _n_rows(onsets: IntArray, codes: IntArray, is_target: BoolArray) -> int | None:
     """How many codes are rows, if each character's flags are a row's and a column's."""
-    gaps = np.diff(onsets, prepend=onsets[0])
-    character = np.cumsum(gaps > PAUSE * np.median(gaps))
-    flagged = [
-        np.unique(codes[is_target & (character == k)]) for k in np.unique(character[is_target])
-    ]
+    flagged = [np.unique(codes[block][is_target[block]]) for block in between_pauses(onsets)]
     pairs = np.array([own for own in flagged if len(own) == 2])
     if len(flagged) == 1:  # no pause parts the characters, so the flags cannot be paired
         return int(codes.max() // 2)

@@ -36,14 +36,33 @@ def in_a_row(epochs: Any, data: FloatArray, events: Events) -> tuple[FloatArray,
     """The signal (channels, samples), and the events at their samples in it."""
     length = data.shape[2]
     starts = length * np.arange(len(data))
-    # MNE counts the events' samples at the rate from before any resampling.
-    gaps = np.rint(np.diff(events.onsets) * epochs.info["sfreq"] / epochs._raw_sfreq).astype(int)
-    steps = [
-        gap if _share_samples(first, second, gap) else length
-        for first, second, gap in zip(data, data[1:], gaps, strict=False)
-    ]
+    steps = _steps(epochs, data)
     layout = Layout(starts, length, np.cumsum([0, *steps]) - starts)
     return np.hstack(list(data)), replace(events, onsets=starts + _lead(epochs)), layout
+
+
+def in_time_order(epochs: Any) -> Any:
+    """Shuffled epochs that overlap are put back in order, so that the split can keep them apart."""
+    if (np.diff(epochs.events[:, 0]) >= 0).all():
+        return epochs
+    ordered = epochs[np.argsort(epochs.events[:, 0], kind="stable")]
+    return (
+        ordered
+        if min(_steps(ordered, ordered.get_data(copy=False))) < len(epochs.times)
+        else epochs
+    )
+
+
+def _steps(epochs: Any, data: FloatArray) -> list[int]:
+    """The samples from each epoch to the next; a whole epoch unless the two overlap."""
+    # MNE counts the events' samples at the rate from before any resampling.
+    gaps = np.rint(np.diff(epochs.events[:, 0]) * epochs.info["sfreq"] / epochs._raw_sfreq).astype(
+        int
+    )
+    return [
+        gap if _share_samples(first, second, gap) else data.shape[2]
+        for first, second, gap in zip(data, data[1:], gaps, strict=False)
+    ]
 
 
 def _share_samples(first: FloatArray, second: FloatArray, gap: int) -> bool:

@@ -17,6 +17,7 @@ IsCue = Callable[[str], bool]
 """Whether an event of this name starts a trial, or is a flash."""
 
 ANNOTATIONS = "the annotations"
+SAME_MOMENT_SECONDS = 0.02
 _COMBINED = ("STI101", "STI 014")
 _BIOSEMI_TRIGGER = 0xFFFF
 """BioSemi keeps the amplifier's status in the bits above these."""
@@ -108,11 +109,14 @@ def choose(file: str, offered: Sources, is_cue: IsCue, rate: float) -> Events:
             raise InputError(f"{file}: {events.source} {events.fault}")
     chosen = next((events for events in offered.named if kinds[events.source]), None)
     if chosen is None:
-        chosen = max(offered.found, key=lambda events: (kinds[events.source], len(events) > 0))
+        most = max(len(cues_in(events, is_cue)) for events in offered.found)
+        # A few notes that happen to be named like cues do not stand for a channel that has them
+        # all.
+        full = [events for events in offered.found if len(cues_in(events, is_cue)) >= most / 2]
+        chosen = max(full, key=lambda events: (kinds[events.source], len(events) > 0))
         if kinds[chosen.source] and chosen.source != ANNOTATIONS:
-            _check_unrivalled(
-                file, [e for e in offered if kinds[e.source] == kinds[chosen.source]], is_cue
-            )
+            rivals = [e for e in offered.found[1:] if kinds[e.source] == kinds[chosen.source]]
+            _check_unrivalled(file, [cues_in(events, is_cue) for events in rivals], rate)
     notes = list(chosen.notes)
     if offered.named and kinds[chosen.source] and not any(kinds[e.source] for e in offered.named):
         notes.append(f"{offered.named[0].source} has no cue, so they come from {chosen.source}")
@@ -122,9 +126,12 @@ def choose(file: str, offered: Sources, is_cue: IsCue, rate: float) -> Events:
     return replace(chosen, notes=tuple(notes))
 
 
-def _check_unrivalled(file: str, equals: Sequence[Events], is_cue: IsCue) -> None:
-    first, *others = (cues_in(events, is_cue) for events in equals)
-    if any(not np.array_equal(first.names, other.names) for other in others):
+def _check_unrivalled(file: str, equals: Sequence[Events], rate: float) -> None:
+    def agree(first: Events, second: Events) -> bool:
+        is_alike = np.array_equal(first.names, second.names)
+        return is_alike and np.abs(first.onsets - second.onsets).max() <= SAME_MOMENT_SECONDS * rate
+
+    if not all(agree(equals[0], other) for other in equals):
         raise InputError(
             f"{file}: {listed(events.source for events in equals)} have different cues; name one "
             "under `stim_channel` or `marker_stream`"

@@ -40,4 +40,7 @@ def tell_time(labels: Iterable[str]) -> bool:
         return all(_COMPACT_DATE.fullmatch(number) for number in leading)
     starts_with_year = all(1900 < key[1] < 2100 for key in keys)
     counters = [column for column in columns if isinstance(column[0], int)]
+    is_sequence = sorted(columns[0]) in (list(range(len(keys))), list(range(1, len(keys) + 1)))
+    if len(counters) < len(columns) and not is_sequence:  # such as 28Nov and 5Dec
+        return False
     return starts_with_year or (len(counters) == 1 and len(set(leading)) == len(keys))

@@ -12,14 +12,15 @@ from bcirobust.recordings.entry import DatasetEntry
 MARKER = re.compile(r"^STI|^STATUS|TRIG|MARKER|EVENT|^LABEL|^CODE", re.IGNORECASE)
 _OTHER_SENSOR = re.compile(
     r"EOG|E[CK]G|EMG|^[VH]EO|^EXG ?\d|^ERG\d|AUX|^ACC|GYR|^MAG|RESP|PHOTO|DIODE|^GSR|^EDA|^TEMP"
-    r"|^PLET|PPG|PULSE|SPO2|^ANALOG|^DIGITAL|^OTHER|^AUDIO|^[XYZ](_DIR)?$",
+    r"|^PLET|PPG|PULSE|SPO2|^ANALOG|^DIGITAL|^OTHER|^AUDIO|^BIP|^DC ?\d|^MISC|^[XYZ](_DIR)?$",
     re.IGNORECASE,
 )
 _BOOKKEEPING = re.compile(
     r"TIME|COUNT|INDEX|^SAMPLE|PACKET|BATTERY|CQ|QUALITY|IMPED|INTERPOL|VALID|^UNNAMED|^SEQ",
     re.IGNORECASE,
 )
-_NUMBERED = re.compile(r"(.*?)\d+")
+_NUMBERED = re.compile(r"([A-Z]?|EEG.*?|CH.*?|EXG CHANNEL |ELEC.*?)\d+", re.IGNORECASE)
+"""As caps number their electrodes."""
 
 
 def spellings(names: Sequence[str]) -> dict[str, str]:
@@ -38,7 +39,11 @@ def electrodes(names: Sequence[str]) -> list[str]:
     if not named:
         return unknown
     if max(series.values(), default=0) > len(named):
-        return [name for name in names if name in named or (name in unknown and name[-1].isdigit())]
+        return [
+            name
+            for name in names
+            if name in named or (name in unknown and _NUMBERED.fullmatch(name))
+        ]
     return named
 
 

@@ -1,7 +1,7 @@
 """How EEG enters, whatever it comes from: an MNE object, and what MNE has no place for."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -68,6 +68,8 @@ class Recording:
     """P300: the characters that the user attended to."""
     stimulus_seconds: float | None = None
     """SSVEP: how long the flicker lasts."""
+    without_pauses: Callable[[FloatArray], FloatArray] = np.asarray
+    """From seconds on the clock since the first sample to seconds of recorded signal."""
     notes: tuple[str, ...] = ()
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any
 
@@ -21,8 +21,6 @@ from bcirobust.recordings.recording import TARGET_FLAGS, Events, Recording
 # As MNE, EEGLAB and BrainVision name them.
 _BAD = re.compile(r"bad", re.IGNORECASE)
 _BOUNDARY = re.compile(r"edge|bad boundary|boundary$|new segment", re.IGNORECASE)
-FLAG_SECONDS = 0.02
-"""How far from its flash a target flag may be."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +81,8 @@ def read_runs(recordings: Iterable[Recording], entry: DatasetEntry, is_cue: IsCu
                 f"{run.file}: sampled at {run.rate:g} Hz, but {runs[0].file} at {runs[0].rate:g} Hz"
             )
     _check_named(runs, entry.events or (), [run.cues for run in runs])
-    _check_named(runs, entry.target_events or (), [e for run in runs for e in run.offered])
+    if all(run.is_target is None for run in runs):  # one row's flag may well never come
+        _check_named(runs, entry.target_events or (), [e for run in runs for e in run.offered])
     return runs
 
 
@@ -108,11 +107,16 @@ def _run(recording: Recording, entry: DatasetEntry, is_cue: IsCue) -> Run:
     n_samples = len(content.times) * (len(content.events) if is_epochs else 1)
     check_size(file, len(content.ch_names), n_samples)
     names, left_out = picks.pick(file, content.info, entry)
+    if is_epochs:
+        content = epochs.in_time_order(content)
+        recording = replace(recording, content=content)
     offered = events.sources(recording, entry, is_cue)
     chosen = events.choose(file, offered, is_cue, rate)
     signals, layout = _projected(content).get_data(names), None
     if not is_epochs:
         bad_spans, boundaries = breaks(content)
+        marked = [events.cues_in(source, _is_bad).onsets for source in recording.other_events]
+        bad_spans = np.vstack([bad_spans, *(np.c_[onsets, onsets + 1] for onsets in marked)])
     elif entry.paradigm == "p300":
         signals, chosen = epochs.stitched(content, signals, chosen, file)
         bad_spans, boundaries = epochs.bad_spans(content, chosen.onsets), np.zeros(0, int)
@@ -160,6 +164,10 @@ def _projected(content: Any) -> Any:
     return content.copy().load_data().apply_proj()
 
 
+def _is_bad(name: str) -> bool:
+    return bool(_BAD.match(name))
+
+
 def breaks(raw: Any) -> tuple[IntArray, IntArray]:
     """The bad spans and the boundaries that the annotations mark."""
     marks, rate = raw.annotations, raw.info["sfreq"]
@@ -167,7 +175,7 @@ def breaks(raw: Any) -> tuple[IntArray, IntArray]:
     spans = np.rint(np.c_[starts, starts + marks.duration * rate]).astype(int)
     spans[:, 1] = np.maximum(spans[:, 1], spans[:, 0] + 1)
     is_boundary = np.array([bool(_BOUNDARY.match(name)) for name in marks.description], bool)
-    is_bad = np.array([bool(_BAD.match(name)) for name in marks.description], bool)
+    is_bad = np.array([_is_bad(name) for name in marks.description], bool)
     return spans[is_bad & ~is_boundary], spans[is_boundary, 0]
 
 
@@ -178,7 +186,7 @@ def _repeats_exactly(source: Events) -> BoolArray:
 
 def flagged_at(onsets: IntArray, flags: IntArray, rate: float) -> BoolArray:
     """Whether a flag comes with each flash."""
-    reach, ordered = max(1, round(FLAG_SECONDS * rate)), np.sort(flags)
+    reach, ordered = max(1, round(events.SAME_MOMENT_SECONDS * rate)), np.sort(flags)
     return np.searchsorted(ordered, onsets - reach) < np.searchsorted(
         ordered, onsets + reach, "right"
     )

@@ -7,6 +7,7 @@ is, and between different trials it is as good as random.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -18,11 +19,13 @@ if TYPE_CHECKING:
     from bcirobust.recordings.cuts import Cut
 
 BAND, LONGEST_SECONDS = (4, 30), 2.0
-COMPARED_CHANNELS = 8
+NARROW_BAND = (8, 12)
+"""What is left of a copy that was filtered hard."""
+COMPARED_CHANNELS, FEWEST_PHASES = 8, 20
 IDENTICAL, NEAR = 1e-3, 0.3
 """Distances to a copy and to a processed copy, as shares of that to unrelated neighbours."""
-FEWEST_NEAR = 3
-"""So many trials have to be near before two files count as copies."""
+FEWEST_NEAR, NEAR_SHARE = 3, 0.25
+"""So many trials, and such a share of the smaller file's, have to be near."""
 UNRELATED_RANK = 5
 _HALF_TURN = 127
 
@@ -31,6 +34,7 @@ _HALF_TURN = 127
 class Signatures:
     phases: IntArray
     """(trials, channels, frequencies), as int8."""
+    hertz: FloatArray
     channels: tuple[str, ...]
     files: TextArray
     subject: str = ""
@@ -43,7 +47,12 @@ class Signatures:
         in_band = (BAND[0] - 1e-6 <= hertz) & (hertz <= BAND[1] + 1e-6)
         phases = [_phases(cut.signal(channels, end=cut.start + length))[:, in_band] for cut in cuts]
         files = np.array([cut.run.file for cut in cuts])
-        return cls(np.rint(np.array(phases) * _HALF_TURN / np.pi).astype(np.int8), channels, files)
+        return cls(
+            np.rint(np.array(phases) * _HALF_TURN / np.pi).astype(np.int8),
+            hertz[in_band],
+            channels,
+            files,
+        )
 
 
 def _phases(signal: FloatArray) -> FloatArray:
@@ -67,15 +76,24 @@ def check_distinct(people: Sequence[Signatures]) -> None:
         for person in people
         for file in person.files
     ]
+    hertz = people[0].hertz[:n_bins]
+    for compared in (phases, phases[..., (NARROW_BAND[0] <= hertz) & (hertz <= NARROW_BAND[1])]):
+        if compared[0].size >= FEWEST_PHASES:  # fewer may agree by chance
+            _check_pairs(compared, owners)
+
+
+def _check_pairs(phases: IntArray, owners: Sequence[str]) -> None:
     partners, distances, unrelated = _nearest(phases.reshape(len(phases), -1))
-    is_identical = distances < IDENTICAL * unrelated
-    copies = np.flatnonzero(distances < NEAR * unrelated)
-    pairs = [(owners[trial], owners[partners[trial]]) for trial in copies]
-    identical = {pair for pair, trial in zip(pairs, copies, strict=True) if is_identical[trial]}
-    for (first, second), count in Counter(pairs).items():
+    pairs, sizes = (
+        [(own, owners[partner]) for own, partner in zip(owners, partners, strict=True)],
+        Counter(owners),
+    )
+    identical = set(compress(pairs, distances < IDENTICAL * unrelated))
+    for (first, second), count in Counter(compress(pairs, distances < NEAR * unrelated)).items():
         if first == second and (first, second) in identical:
             raise InputError(f"{first}: holds {count} trials that are copies of each other")
-        if first != second and (count >= FEWEST_NEAR or (first, second) in identical):
+        is_many = count >= max(FEWEST_NEAR, NEAR_SHARE * min(sizes[first], sizes[second]))
+        if first != second and (is_many or (first, second) in identical):
             raise InputError(
                 f"{first} and {second} hold the same EEG in {count} trials, so a decoder would be "
                 "tested on what it was trained on. Move one away, or narrow `path` or `subjects`"

@@ -63,7 +63,7 @@ def decode(
         )
         return replace(Events.of(source, [], []), fault=fault)
     steps, notes = Steps.of(np.rint(values).astype(int) & mask, rate), []
-    if (glitches := _glitches(steps, rate)).any():
+    if (glitches := _glitches(steps, rate, is_cue)).any():
         notes.append(f"{source} has {glitches.sum()} glitches, which are not events")
         steps = steps.without(glitches)
     if bits := _foreign_bits(steps, is_cue):
@@ -73,7 +73,7 @@ def decode(
     return replace(Events.of(source, steps.starts[begins], steps.codes[begins]), notes=tuple(notes))
 
 
-def _glitches(steps: Steps, rate: float) -> BoolArray:
+def _glitches(steps: Steps, rate: float, is_cue: Callable[[str], bool]) -> BoolArray:
     """Brief steps on the way from one held code to the next, or far briefer than their code's
     other steps. A channel whose pulses all last one sample has none."""
     codes, lengths = steps.codes, steps.lengths
@@ -85,8 +85,18 @@ def _glitches(steps: Steps, rate: float) -> BoolArray:
     on_the_way = (
         (has_their_bits | lies_between) & (codes != 0) & (codes != before) & (codes != after)
     )
-    usual = pd.Series(lengths).groupby(codes).transform("quantile", 0.75).to_numpy()
-    glitches = brief & (on_the_way | (usual >= 4 * lengths))
+    # A cue that is always brief, between held codes that are none, is how this lab marks cues.
+    cues = [code for code in np.unique(codes) if code and is_cue(str(code))]
+    is_meant = (
+        np.isin(codes, np.setdiff1d(cues, codes[~brief]))
+        & ~np.isin(before, cues)
+        & ~np.isin(after, cues)
+    )
+    on_the_way &= ~is_meant
+    usual = (
+        pd.Series(lengths).mask(brief & on_the_way).groupby(codes).transform("median").to_numpy()
+    )
+    glitches = brief & (on_the_way | (usual >= 2.5 * lengths))
     glitches[[0, -1]] = False  # the recording's ends cut these short
     return glitches
 
@@ -112,7 +122,7 @@ def _foreign_bits(steps: Steps, is_cue: Callable[[str], bool]) -> int:
         bits
         for bits in np.unique(foreign[is_overlay & (foreign != 0)])
         if np.sum((changes & bits != 0) & (changes & cue_bits != 0))
-        <= 0.1 * np.sum(changes & bits != 0)
+        <= np.sum(changes & bits != 0) / 3
     ]
     return int(np.bitwise_or.reduce(np.array(independent, int)))
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import PurePath
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -13,10 +14,9 @@ from bcirobust.recordings.cuts import Cut
 from bcirobust.recordings.entry import DatasetEntry
 from bcirobust.recordings.labels import same_label
 from bcirobust.recordings.run import Run
+from bcirobust.speller import rounds
 from bcirobust.speller.keyboard import Keyboard
 
-PAUSE = 3
-"""A gap of more flash intervals than this separates two characters."""
 FEWEST_FLASHES = 3
 """Fewer on their own are stray markers, and not a character that was broken off."""
 
@@ -51,7 +51,7 @@ def characters_of(
     groups = np.array([group_of[name] for name in run.cues.names])
     _check_for_other_flashes(run, keyboard)
     found = []
-    for members in _split(onsets, groups, keyboard.n_groups, entry.repeats):
+    for members in rounds.by_character(onsets, groups, keyboard.n_groups, entry.repeats):
         start, end = onsets[members[0]], onsets[members[-1]] + epoch
         character = Character(
             run, "", members[0], start, end, onsets=onsets[members], groups=groups[members]
@@ -62,6 +62,11 @@ def characters_of(
             character = character.left_out(BROKEN)
         found.append(character.left_out(run.flaw(start, start, end)))
     keys = _typed_keys(run, found, keyboard, entry)
+    if keys:
+        found = [
+            character if character in keys else character.left_out("beyond the `text`")
+            for character in found
+        ]
     return [_labelled(character, keys.get(character), keyboard) for character in found]
 
 
@@ -79,53 +84,23 @@ def check_mostly_sound(characters: Sequence[Character], keyboard: Keyboard) -> N
         flawed = [character for character in real if character.flaw == flaw]
         if len(flawed) > len(real) / 2:
             raise InputError(f"{_where(flawed[0])}: {cause}")
+    is_single = all(len(character.groups) <= keyboard.n_groups for character in real)
+    n_repeated = sum(first.label == second.label != "" for first, second in pairwise(real))
+    if is_single and n_repeated > max(2, 0.4 * len(real)):
+        raise InputError(
+            f"{real[0].run.file}: a pause follows each round, and the same key is wanted in "
+            "several; say under `repeats` how many rounds make a character"
+        )
 
 
 def _where(character: Character) -> str:
     return f"{character.run.file}, the character at {character.start / character.run.rate:.1f} s"
 
 
-def _split(
-    onsets: IntArray, groups: IntArray, n_groups: int, repeats: int | None
-) -> list[IntArray]:
-    """The flashes of each character: between pauses, and no more than `repeats` rounds."""
-    gaps, flashes = np.diff(onsets), np.arange(len(onsets))
-    is_pause = gaps > PAUSE * np.median(gaps) if len(gaps) else gaps > 0
-    blocks: list[Any] = np.split(flashes, np.flatnonzero(is_pause) + 1)
-    if not repeats:
-        return blocks
-    if repeats > 1 and is_pause.any() and np.median([len(block) for block in blocks]) <= n_groups:
-        # Each round has a pause of its own, so only a longer one ends a character.
-        blocks = np.split(flashes, np.flatnonzero(gaps > 1.5 * np.median(gaps[is_pause])) + 1)
-    return [
-        members
-        for block in blocks
-        for members in np.split(block, _starts_by_count(groups[block], n_groups, repeats))
-    ]
-
-
-def _starts_by_count(groups: IntArray, n_groups: int, repeats: int) -> list[int]:
-    """Where each further character starts. After a lost or extra flash, the rounds tell where."""
-    size, starts = n_groups * repeats, [0]
-    slips = sorted(range(-(n_groups // 2) + 1, n_groups // 2 + n_groups % 2), key=abs)
-    while len(groups) - starts[-1] > size:
-        start = starts[-1] + size
-        if _whole_rounds(groups[starts[-1] : start], n_groups) < repeats:
-            if len(groups) - start < n_groups / 2:
-                break
-            candidates = [start + slip for slip in slips]
-            start = max(candidates, key=lambda s: _whole_rounds(groups[s : s + 2 * size], n_groups))
-        starts.append(start)
-    return starts[1:]
-
-
-def _whole_rounds(groups: IntArray, n_groups: int) -> int:
-    rounds = groups[: len(groups) // n_groups * n_groups].reshape(-1, n_groups)
-    return int((np.sort(rounds) == np.arange(n_groups)).all(axis=1).sum())
-
-
 def _is_whole(character: Character, n_groups: int) -> bool:
-    is_in_rounds = _whole_rounds(character.groups, n_groups) * n_groups == len(character.groups)
+    is_in_rounds = rounds.whole_rounds(character.groups, n_groups) * n_groups == len(
+        character.groups
+    )
     return is_in_rounds and bool(np.diff(character.onsets).all())
 
 
@@ -140,8 +115,8 @@ def _check_for_other_flashes(run: Run, keyboard: Keyboard) -> None:
             own = run.others.onsets[run.others.names == name]
             following = np.searchsorted(onsets, own).clip(1, len(onsets) - 1)
             nearest = np.minimum(abs(own - onsets[following - 1]), abs(onsets[following] - own))
-            places = np.bincount(following % keyboard.n_groups)
-            if np.median(nearest) > 0.4 * interval and places.max() < 0.6 * count:
+            is_regular = np.mean(np.diff(following) == keyboard.n_groups) >= 0.6
+            if np.median(nearest) > 0.4 * interval and not is_regular:
                 suspects.append(name)
     if suspects:
         raise InputError(
@@ -160,14 +135,23 @@ def _typed_keys(
         raise InputError(f"{run.file}: '{unknown[0]}' of its `text` is not in the `matrix`")
     begun = [character for character in found if not character.is_stray]
     rounded = [character for character in begun if len(character.groups) >= keyboard.n_groups]
-    finished = rounded[:-1] if rounded and rounded[-1].flaw else rounded
-    for characters in (rounded, begun, finished):
+    readings = [rounded]
+    # A count that merely happens to match would shift the labels, so only the last may be in doubt.
+    sizes = [len(character.groups) for character in begun]
+    if (
+        len(sizes) > 1
+        and min(sizes[:-1]) > max(sizes) - keyboard.n_groups >= 0
+        and sizes[-1] < max(sizes)
+    ):
+        readings += [begun, begun[:-1]]
+    for characters in readings:
         if len(characters) == len(text):
             return dict(zip(characters, text, strict=True))
     check_mostly_sound(found, keyboard)
     raise InputError(
         f"{run.file}: the text '{''.join(text)}' has {len(text)} characters, but the flashes make "
-        f"{len(rounded)}. If no pause parts them, give the dataset's `repeats`"
+        f"{len(rounded)}. "
+        + ("Check it" if entry.repeats else "If no pause parts them, give `repeats`")
     )
 
 
@@ -191,8 +175,9 @@ def _labelled(character: Character, typed: str | None, keyboard: Keyboard) -> Ch
             )
         return replace(character, label=typed or "")
     is_target = flags[character.cue : character.cue + len(character.groups)]
-    flagged = keyboard.lit_by(character.groups[is_target])
-    if typed and flagged and typed != flagged:
+    matching = keyboard.lit_by(character.groups[is_target])
+    flagged = matching[0] if matching else None
+    if typed and matching and typed not in matching:
         raise InputError(
             f"{_where(character)}: the target flags show '{flagged}' but the text has '{typed}'; "
             "check `code_order` and `matrix`"

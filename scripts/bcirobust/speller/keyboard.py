@@ -59,14 +59,6 @@ class Keyboard:
         if not 2 <= len(keys) <= MAX_CHARACTERS:
             raise InputError(f"`flash_groups` should light 2 to {MAX_CHARACTERS} different keys")
         lit = np.array([np.isin(keys, list(group)) for group in groups.values()])
-        together = lit.T.astype(int) @ lit
-        never_alone = (together == lit.sum(axis=0)[:, None]) & ~np.eye(len(keys), dtype=bool)
-        if never_alone.any():
-            first, second = (keys[index] for index in np.argwhere(never_alone)[0])
-            raise InputError(
-                f"`flash_groups` never lights '{first}' without '{second}', so the two cannot "
-                "be told apart"
-            )
         n_columns = len(matrix[0]) if matrix else math.ceil(math.sqrt(len(keys)))
         return cls(tuple(keys), n_columns, lit, tuple(groups), tuple(groups))
 
@@ -75,8 +67,21 @@ class Keyboard:
         """Flashes in a round."""
         return len(self.lit)
 
-    def lit_by(self, groups: IntArray) -> str | None:
-        """The key that these groups light, and no other does."""
+    def lit_by(self, groups: IntArray) -> list[str]:
+        """The keys that these groups light, and no other does."""
         wanted = np.isin(np.arange(self.n_groups), groups)
-        matching = np.flatnonzero((wanted == self.lit.T).all(axis=1))
-        return self.characters[matching[0]] if len(matching) else None
+        return [self.characters[key] for key in np.flatnonzero((wanted == self.lit.T).all(axis=1))]
+
+    def notes(self) -> list[str]:
+        together = self.lit.T.astype(int) @ self.lit
+        never_alone = (together == self.lit.sum(axis=0)[:, None]) & ~np.eye(
+            len(together), dtype=bool
+        )
+        pairs = [
+            f"'{self.characters[a]}' without '{self.characters[b]}'"
+            for a, b in np.argwhere(never_alone)
+        ]
+        lowered = (
+            "No decoder can tell those apart, which lowers the user's and the attacker's scores."
+        )
+        return [f"`flash_groups` never lights {listed(pairs)}. {lowered}"] if pairs else []

@@ -94,7 +94,7 @@ def prepare(
         )
 
     train, test = trials(selection.part(test=False)), trials(selection.part(test=True))
-    receipt = selection.receipt.noting(_notes_on_repeats(test, repeats))
+    receipt = selection.receipt.noting([*keyboard.notes(), *_notes_on_repeats(test, repeats)])
     return train, test, replace(receipt, passband=vars(passband) | {"filter": filter})
 
 

@@ -54,7 +54,8 @@ def read(path: str, entry: DatasetEntry) -> Recording:
     def without_pauses(times: FloatArray) -> FloatArray:
         """A time within a pause goes to the last sample before it."""
         record = (np.searchsorted(starts, times + 1e-6) - 1).clip(0)
-        return record * seconds + np.minimum(times - starts[record], seconds - 1 / rate)
+        longest = np.where(record < len(starts) - 1, seconds - 1 / rate, np.inf)
+        return record * seconds + np.minimum(times - starts[record], longest)
 
     onsets, ends = without_pauses(marks.onset), without_pauses(marks.onset + marks.duration)
     raw.set_annotations(mne.Annotations(onsets, ends - onsets, marks.description))
@@ -63,7 +64,7 @@ def read(path: str, entry: DatasetEntry) -> Recording:
         f"pauses for {starts[k] - starts[k - 1] - seconds:g} s after {k * seconds:g} s of signal"
         for k in after_pause
     ]
-    return Recording(raw, path, notes=tuple(notes))
+    return Recording(raw, path, without_pauses=without_pauses, notes=tuple(notes))
 
 
 def _record_starts(path: str, header: Header) -> FloatArray:

@@ -59,7 +59,7 @@ class Table:
         return cls(path, encoding, comments, separator, len(names))
 
     def load(self, dtype: type | None = None) -> pd.DataFrame:
-        """Indexed by line number, without empty rows."""
+        """Indexed by line number, not counting blank lines."""
         frame = pd.read_csv(
             self.path,
             sep=self.separator,
@@ -68,11 +68,10 @@ class Table:
             dtype=dtype,
             index_col=False,
             skipinitialspace=True,
-            skip_blank_lines=False,
             low_memory=False,
         )
         frame.index += len(self.comments) + 2
-        return frame.rename(columns=str.strip).dropna(how="all")
+        return frame.rename(columns=str.strip).loc[: frame.last_valid_index()]
 
     def numbers(self, column: pd.Series) -> FloatArray:
         numbers = pd.to_numeric(column, errors="coerce")
@@ -97,13 +96,18 @@ def read(path: str, entry: DatasetEntry) -> Recording:
     check_size(path, table.n_columns)
     frame = table.load()
     frame = frame.drop(columns=[name for name in frame if name.startswith("Unnamed")])
-    worded = [name for name in frame if _holds_words(frame[name])]
+    if any(map(_TIME.search, frame)):  # the stamps tell whether an empty row stands for a sample
+        frame = frame.dropna(how="all")
+    worded = [
+        name for name in frame if _holds_words(frame[name]) or _holds_fractions(frame[name], entry)
+    ]
     columns = {name: table.numbers(frame[name]) for name in frame if name not in worded}
     if not columns or len(frame) < 2:
         raise InputError(
             f"{path}: cannot be read as an EEG recording: it has no columns of numbers"
         )
-    times = next((columns[name] for name in columns if _TIME.search(name)), None)
+    clocks = sorted(filter(_TIME.search, frame), key=worded.__contains__)
+    times = next((_stamps(frame[name]) for name in clocks), None)
     rate, times = _clock(table, times, entry)
     is_marker = [
         bool(MARKER.search(name)) or name in (entry.stim_channel, entry.target_channel)
@@ -111,12 +115,31 @@ def read(path: str, entry: DatasetEntry) -> Recording:
     ]
     data = np.array(list(columns.values())) * np.where(is_marker, 1, 1e-6)[:, None]
     info = mne.create_info(list(columns), rate, np.where(is_marker, "stim", "eeg").tolist())
-    raw = mne.io.RawArray(data, info)
-    if times is not None:
-        breaks = timestamps.gaps(times, rate)
-        raw.set_annotations(mne.Annotations(breaks / rate, 0, ["boundary"] * len(breaks)))
-    labels = tuple(_labels(frame[name]) for name in worded if not _TIME.search(name))
-    return Recording(raw, path, other_events=labels)
+    labels = tuple(_labels(frame[name]) for name in worded if name not in clocks)
+    recording = Recording(mne.io.RawArray(data, info), path, other_events=labels)
+    return (
+        recording
+        if times is None
+        else timestamps.with_gaps(recording, times, timestamps.gaps(times, rate))
+    )
+
+
+def _stamps(column: pd.Series) -> FloatArray:
+    """Numbers as they are, and dates as seconds. A blank lies between its neighbours."""
+    if _holds_words(column):
+        dates = pd.to_datetime(column, format="mixed", errors="coerce", utc=True)
+        column = (dates - dates.min()).dt.total_seconds()
+    return pd.to_numeric(column).interpolate(limit_direction="both").to_numpy(float)
+
+
+def _holds_fractions(column: pd.Series, entry: DatasetEntry) -> bool:
+    """Markers such as 8.57, each on its own: names, and not codes that resampling has smeared."""
+    is_marker = MARKER.search(column.name) or column.name == entry.stim_channel
+    if not (is_marker and pd.api.types.is_numeric_dtype(column)):
+        return False
+    values = column.fillna(0).to_numpy()
+    is_smeared = (values[1:] != values[:-1]) & (values[1:] != 0) & (values[:-1] != 0)
+    return bool((np.abs(values - np.rint(values)) > 1e-6).any() and not is_smeared.any())
 
 
 def _holds_words(column: pd.Series) -> bool:
@@ -129,6 +152,8 @@ def _holds_words(column: pd.Series) -> bool:
 
 def _labels(column: pd.Series) -> Events:
     """An event wherever a word begins."""
+    if pd.api.types.is_numeric_dtype(column):
+        column = column.map("{:.10g}".format, na_action="ignore")
     words = column.fillna("").astype(str).str.strip().replace("0", "")
     begins = ((words != "") & (words != words.shift())).to_numpy()
     return Events.of(f"column {column.name}", np.flatnonzero(begins), words[begins])

@@ -1,8 +1,11 @@
 """A time stamp for each sample, as LSL and headsets give them: jittery, and with gaps."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bcirobust.arrays import FloatArray, IntArray
+from bcirobust.recordings.recording import Recording
 
 SHORTEST_GAP_SECONDS = 0.03
 CONTEXT_SECONDS = 2.0
@@ -46,3 +49,19 @@ def samples_at(moments: FloatArray, times: FloatArray, breaks: IntArray, rate: f
         last = np.inf if piece is pieces[-1] else piece[-1]
         samples[within] = np.minimum(piece[0] + (moments[within] - start) / step, last)
     return samples
+
+
+def with_gaps(recording: Recording, times: FloatArray, breaks: IntArray) -> Recording:
+    """The recording with a boundary at each gap, and with a clock that knows of them."""
+    if not len(breaks):
+        return recording
+    raw = recording.content
+    rate = raw.info["sfreq"]
+    raw.annotations.append(breaks / rate, 0, "boundary")
+    return replace(
+        recording,
+        without_pauses=lambda seconds: samples_at(times[0] + seconds, times, breaks, rate) / rate,
+        notes=(
+            f"its time stamps show {len(breaks)} gaps, the first after {breaks[0] / rate:.1f} s",
+        ),
+    )

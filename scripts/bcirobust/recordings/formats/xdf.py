@@ -35,16 +35,16 @@ def read(path: str, entry: DatasetEntry) -> Recording:
     signal, rate = streams[eeg["stream_id"]], eeg["nominal_srate"]
     times = signal["time_stamps"]
     raw, breaks = _raw(signal, rate), timestamps.gaps(times, rate)
-    raw.set_annotations(mne.Annotations(breaks / rate, 0, ["boundary"] * len(breaks)))
     sources: dict[bool, list[Events]] = {True: [], False: []}
     for header in markers:
         stream = streams[header["stream_id"]]
         onsets = timestamps.samples_at(stream["time_stamps"], times, breaks, rate)
         events = Events.of(f"stream {header['name']}", onsets, map(_name, stream["time_series"]))
         sources[header["name"] == entry.marker_stream].append(events)
-    return Recording(
+    recording = Recording(
         raw, path, listed_events=tuple(sources[True]), other_events=tuple(sources[False])
     )
+    return timestamps.with_gaps(recording, times, breaks)
 
 
 def _holds_markers(header: Stream) -> bool:
