@@ -20,7 +20,7 @@ ROOT = Path(str(workflow.current_basedir)).resolve().parent
 sys.path.insert(0, str(ROOT / "scripts"))
 sys.path.append(str(Path.cwd()))
 
-from bcirobust import registry, watching
+from bcirobust import ledger, registry, watching
 from bcirobust.config import folds
 from bcirobust.config.plan import Plan
 from bcirobust.config.validation import check_choices
@@ -102,39 +102,16 @@ def code(script):
     return lambda wildcards: fingerprint(script)
 
 
-def records_began(wildcards):
-    """A file as old as Snakemake's records of this study. Results that are older came from another
-    folder without them, so that changed settings would go unnoticed; as an input, this remakes them.
-    """
-    marker = Path(".snakemake/bcirobust", wildcards.study)
-    if not marker.exists():
-        marker.parent.mkdir(parents=True, exist_ok=True)
-        marker.touch()
-    return marker
+@cache
+def records_marker(study):
+    return ledger.records_marker(Path(fill(STUDY, study=study)), look=workflow.is_main_process)
 
 
 def log_of(rule, *wildcards):
     return Path(STUDY, "logs", rule, *(f"{{{name}}}" for name in wildcards)).with_suffix(".log")
 
 
-def memory(base_mb, per_input_mb=0):
-    """Each retry gets as much again."""
-    return lambda wildcards, input, attempt: round(
-        attempt * (base_mb + per_input_mb * input.size_mb)
-    )
-
-
-def minutes(base, per_input_mb=0):
-    return lambda wildcards, input, attempt: round(
-        2 ** (attempt - 1) * (base + per_input_mb * input.size_mb)
-    )
-
-
-def gpus(wildcards):
-    """A submit node cannot tell what `auto` will find, so a profile has to ask for it."""
-    return int(dataset_of(wildcards).settings["device"] == "cuda")
-
-
+include: "common/resources.smk"
 include: "common/data.smk"
 include: "common/spellers.smk"
 include: "common/imagery.smk"

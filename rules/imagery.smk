@@ -1,7 +1,7 @@
 rule prepare_imagery:
     input:
         recordings=recordings,
-        records=records_began,
+        records=lambda w: records_marker(w.study),
     output:
         trials=WORK / "imagery/trials.npz",
         receipt=WORK / "imagery/receipt.json",
@@ -12,8 +12,8 @@ rule prepare_imagery:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2000, 8),
-        runtime=minutes(5, 0.01),
+        mem_mb=memory(2000, 16),
+        runtime=minutes(2, 0.02),
     params:
         subject=subject_of,
         stamps=file_stamps,
@@ -36,7 +36,7 @@ rule pool:
     threads: 1
     resources:
         mem_mb=memory(2000, 3),
-        runtime=minutes(5, 0.01),
+        runtime=minutes(1, 0.01),
     params:
         front_end=lambda w: folds.preparation_settings(dataset_of(w), w.preparation),
         code=code("pool"),
@@ -57,8 +57,8 @@ rule train:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2500, 3),
-        runtime=training_minutes,
+        mem_mb=memory(3000, 4),
+        runtime=minutes(0.02, 0.0005, epochs),
         gpu=gpus,
     params:
         recipe=training,
@@ -81,8 +81,8 @@ rule train_stack:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(6000, 3),
-        runtime=training_minutes,
+        mem_mb=memory(6000, 4),
+        runtime=minutes(0.1, 0.002, epochs),
         gpu=gpus,
     params:
         recipe=training,
@@ -106,8 +106,8 @@ rule adapt:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2000, 3),
-        runtime=minutes(10),
+        mem_mb=memory(2500, 4),
+        runtime=minutes(5, 0.02),
         gpu=gpus,
     params:
         rate=lambda w: recipe_of(w)["adapt_rate"],
@@ -129,8 +129,8 @@ rule baseline:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(1500, 4),
-        runtime=minutes(5, 0.02),
+        mem_mb=memory(1500, 5),
+        runtime=minutes(2, 0.02),
     params:
         decoder=lambda w: registry.BASELINES[w.model].target,
         front_end=front_end,
@@ -151,8 +151,8 @@ rule calibrate:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2500, 4),
-        runtime=training_minutes,
+        mem_mb=memory(3000, 5),
+        runtime=minutes(1, 0.004, calibrations),
         gpu=gpus,
     params:
         recipe=lambda w: folds.training_settings(recipe_of(w), w.model, "within"),
@@ -178,7 +178,7 @@ rule explain:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2500, 3),
+        mem_mb=memory(3000, 4),
         runtime=minutes(10),
     params:
         front_end=front_end,

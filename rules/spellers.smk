@@ -4,7 +4,7 @@
 rule prepare_speller:
     input:
         recordings=recordings,
-        records=records_began,
+        records=lambda w: records_marker(w.study),
     output:
         train=WORK / "train.npz",
         test=WORK / "test.npz",
@@ -16,8 +16,8 @@ rule prepare_speller:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2000, 8),
-        runtime=minutes(5, 0.01),
+        mem_mb=memory(2500, 16),
+        runtime=minutes(2, 0.02),
     params:
         subject=subject_of,
         stamps=file_stamps,
@@ -39,7 +39,7 @@ rule fit:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2000, 5),
+        mem_mb=memory(2000, 6),
         runtime=minutes(5, 0.1),
     params:
         setup=setup,
@@ -63,8 +63,8 @@ rule craft:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(1500, 5),
-        runtime=minutes(5, 0.02),
+        mem_mb=memory(2000, 8),
+        runtime=minutes(5, 0.1, craftings),
         gpu=gpus,
     params:
         setup=setup,
@@ -93,7 +93,7 @@ rule evaluate:
     threads: 1
     resources:
         mem_mb=memory(1500, 3),
-        runtime=minutes(5, 0.02),
+        runtime=minutes(2, 0.02),
     params:
         setup=setup,
         settings=lambda w: pick(w, ["noise_runs", "seed"]),
@@ -116,7 +116,7 @@ rule delay:
     threads: 1
     resources:
         mem_mb=memory(1500, 3),
-        runtime=minutes(5, 0.1),
+        runtime=minutes(0.2, 0.001, delay_points),
     params:
         setup=setup,
         delays_ms=setting("delays_ms"),
@@ -139,7 +139,7 @@ rule illustrate:
     threads: 1
     resources:
         mem_mb=memory(1500, 3),
-        runtime=minutes(5, 0.02),
+        runtime=minutes(1, 0.01),
     params:
         setup=setup,
         examples=lambda w: call(w, paradigm_of(w).examples),
@@ -162,8 +162,8 @@ rule curve:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2000, 5),
-        runtime=minutes(60, 0.1),
+        mem_mb=memory(2500, 6),
+        runtime=minutes(1.5, 0.002, curve_points),
         gpu=gpus,
     params:
         setup=setup,
@@ -193,7 +193,7 @@ rule transfer:
     threads: 1
     resources:
         mem_mb=memory(1500, 4),
-        runtime=minutes(15, 0.02),
+        runtime=minutes(10, 0.02, craftings),
         gpu=gpus,
     params:
         setup=setup,

@@ -94,9 +94,9 @@ def test_a_short_character_trains_with_each_of_its_flashes_once(tmp_path):
     train, _, _ = prepare(tmp_path, spelled(TEXT, [6, 2])[0])
     noisy = train.signals.copy()
     noisy[1::2, :, train.onsets[1, 12] :] = 9
-    assert len(train.recorded_targets) == 4 * (6 + 2) * 6
+    assert len(train.sound_targets) == 4 * (6 + 2) * 6
     torch.testing.assert_close(
-        Lda.fit(type(train)(**vars(train) | {"signals": noisy})).weights, Lda.fit(train).weights
+        Lda.fit(replace(train, signals=noisy)).weights, Lda.fit(train).weights
     )
 
 

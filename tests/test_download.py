@@ -10,6 +10,7 @@ from scipy.io import savemat
 
 from bcirobust.errors import InputError
 from bcirobust.recordings.public.download import fetch
+from bcirobust.watching import generation
 from miniatures import serving
 from support import dataset
 
@@ -104,6 +105,13 @@ def test_a_file_placed_by_hand_is_checked_and_never_removed(tmp_path):
         with pytest.raises(InputError, match=f"its SHA-256 is {SHA256}"):
             fetch(str(target), url, "0" * 64, "data", 1)
     assert target.read_bytes() == CONTENT
+
+
+def test_a_receipt_of_format_1_has_its_file_checked_again(tmp_path):
+    (receipt := tmp_path / "r.json").write_text(
+        '{"path": "gone.mat", "stamp": [1, 2], "generation": 0}'
+    )
+    assert generation(str(receipt)) == 1
 
 
 def test_a_file_in_moabbs_cache_is_used(tmp_path, monkeypatch):

@@ -162,7 +162,11 @@ def test_a_pop_or_hum_leaves_a_budget_its_microvolts(paradigm, spoil, tmp_path):
                 "p300", "lda", *flashes(tmp_path, change(spelled(TEXT)[0]), band=[0.1, 55])
             )
         else:
-            speller, _ = facing("ssvep", "cca", *flicker(tmp_path, change(cued(hertz=(9, 13)))))
+            speller, _ = facing(
+                "ssvep",
+                "cca",
+                *flicker(tmp_path, change(cued(hertz=(9, 13))), calibration_blocks=1),
+            )
         return speller.microvolts(speller.scaled(1 + speller.blank(), 25))
 
     assert 20 * np.log10(microvolts(spoil) / microvolts(lambda planted: planted)) == pytest.approx(
@@ -182,6 +186,24 @@ def test_the_notch_follows_the_hum_unless_it_is_set(hertz, mains, notches, tmp_p
 def test_a_flicker_at_the_mains_frequency_is_not_notched(tmp_path):
     path = saved(cued(hertz=(9, 50)).raw(), tmp_path / "a_raw.fif")
     assert read(path, "ssvep", events={1: 9, 2: 50}, ssvep={"mains": 50})[0].notches == ()
+
+
+def test_the_targets_own_harmonic_is_not_taken_for_hum(tmp_path):
+    planted = cued(hertz=(20, 30))
+    for size, notches in ((0.08, ()), (1, (60,))):
+        line = size * (humming(planted, 60).microvolts - planted.microvolts)
+        path = saved(
+            replace(planted, microvolts=planted.microvolts + line).raw(), tmp_path / "a_raw.fif"
+        )
+        assert read(path, "ssvep", events={1: 20, 2: 30}, stimulus_seconds=4)[0].notches == notches
+
+
+def test_a_pop_does_not_change_what_lda_learns(tmp_path):
+    clean, spoilt = (
+        Lda.fit(flashes(tmp_path, planted)[0]).weights
+        for planted in (spelled(TEXT)[0], popped(spelled(TEXT)[0]))
+    )
+    assert np.corrcoef(clean.ravel(), spoilt.ravel())[0, 1] > 0.9
 
 
 def test_a_template_keeps_out_of_the_notch(tmp_path):

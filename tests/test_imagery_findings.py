@@ -79,7 +79,12 @@ def calibration(pretrained, scratch):
             "of 70.0% with no labelled trial; with all 40 it scores 80.0%",
         ),
         ([0.6, [0.6, 0.7, 0.8], 0.705], 0.7, [20, pd.NA], "after 20 labelled trials"),
-        ([0.6, 0.6, 0.6], 0.7, [pd.NA, pd.NA], "at no count of labelled trials"),
+        (
+            [0.6, 0.6, 0.6],
+            0.7,
+            [pd.NA, pd.NA],
+            "never reaches its within-subject accuracy of 70.0%",
+        ),
         ([0.6, 0.6, 0.6], 0.52, [0, 0], "has nothing to match"),
     ],
     ids=["tie", "later", "never", "at chance"],
@@ -109,6 +114,15 @@ def test_a_recipe_is_compared_with_its_base_subject_by_subject(points, words):
     (row,) = imagery_tables(*folds)["imagery_ablation"].itertuples()
     assert (row.base, 100 * row.change) == ("tuned", pytest.approx(np.mean(points)))
     assert f"balanced in place of tuned {words}" in said(*folds)
+
+
+def test_recipes_at_chance_are_not_compared():
+    folds = [
+        fold("loso", a, str(s), recipe=r)
+        for r, a in (("tuned", 0.48), ("no_flip", 0.51))
+        for s in range(5)
+    ]
+    assert "in place of" not in said(*folds)
 
 
 def test_maps_are_compared_between_models():

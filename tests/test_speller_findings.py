@@ -71,6 +71,52 @@ def test_a_curve_that_does_not_cross_is_told_from_a_failed_optimiser(result, wor
     assert words in said(result).splitlines()[0]
 
 
+def test_a_victim_holds_only_for_every_subject_and_attack():
+    assert "but jitter does for subject 1." in said(
+        facing(attacks={"margin": NEVER, "jitter": falling(20)})
+    )
+    words = said(margin(falling(12)), margin(NEVER, subject="2"))
+    assert "less than half of all trials down to 10 dB, but margin does for subject 1." in words
+    assert "remains unknown because of subject 2:" in said(
+        facing(), margin(NEVER, subject="2", works=False)
+    )
+
+
+def test_one_budget_gives_no_value_at_a_crossing():
+    tables = speller_tables(facing(budgets=[20]))
+    assert tables["speller_robustness"].rms_at_50_uv.isna().all()
+    assert tables["speller_detection"].detection_at_50.isna().all()
+
+
+def test_trials_that_all_fall_between_two_budgets_give_that_interval():
+    assert "25.0 dB (95 % interval 24.0 to 26.0" in said(margin(falling(25, 0.1), n=5))
+
+
+@pytest.mark.parametrize(
+    ("sizes", "defended", "words"),
+    [
+        ({"budgets": [10, 40]}, 23.5, "is unknown: the budgets are too far apart"),
+        (
+            {"budgets": range(10, 42, 4)},
+            15,
+            "helps. Compared with cca, an attacker who knows it needs roughly +10 dB",
+        ),
+        ({"n": 3, "clean": 1}, 15, "is unknown: too few test trials"),
+    ],
+)
+def test_far_budgets_or_few_trials_give_no_precise_verdict(sizes, defended, words):
+    found = said(facing(**sizes), margin(falling(defended), "ridge_cca", **sizes))
+    assert words in found
+    assert "the detector catches very roughly 100% of the windows" in found
+
+
+def test_paired_tests_do_not_rank_a_victim_whose_optimiser_failed():
+    results = [facing(subject=s) for s in "123"] + [
+        margin(NEVER, "fbcca", s, works=False) for s in "123"
+    ]
+    assert set(speller_tables(*results)["speller_tests"].measure) == {"user_score"}
+
+
 def test_a_victim_at_chance_gets_a_warning_and_no_verdict():
     tables = speller_tables(facing(clean=0.25), margin(falling(15), "ridge_cca", clean=0.25))
     assert next(spellers.warnings(tables)).startswith(
@@ -86,6 +132,7 @@ def test_a_subject_at_chance_is_left_out_of_the_mean_curve():
     tables = speller_tables(facing(), margin(falling(35), subject="2", clean=0.25))
     (row,) = tables["speller_robustness"].query("subject == 'all'").itertuples()
     assert (row.spr_at_50_db, row.n_subjects) == (pytest.approx(25), 1)
+    assert "These means include the subjects at chance." in "".join(spellers.findings(tables))
     assert list(spellers.warnings(speller_tables(facing()))) == []
 
 

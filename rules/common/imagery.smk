@@ -36,9 +36,3 @@ def network_inputs(wildcards):
     dataset = dataset_of(wildcards)
     settings = {"window": dataset.window, **front_end(wildcards)}
     return {"preprocessing": settings, "simulated": dataset.simulated}
-
-
-def training_minutes(wildcards, input, attempt):
-    """Dense Deep4Net takes some twenty times as long as the other networks."""
-    heavy = wildcards.model not in ("eegnet", "shallow") and recipe_of(wildcards)["dense"]
-    return 2 ** (attempt - 1) * (180 if heavy else 20)

@@ -7,6 +7,7 @@ import json
 import platform
 import resource
 import sys
+import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ PACKAGES = {
     "sklearn": "scikit-learn",
 }
 OUTDATED = "outdated"
+_ENTRIES, _RECORDS = "work/.ledger", Path(".snakemake/bcirobust")
 _UNLISTED = ("templates/**/*.npz", "models/**/*.pt")
 """Outputs of a version that kept no ledger."""
 
@@ -30,20 +32,48 @@ def record(study: Path, log: Path, inputs: Iterable[str], outputs: Iterable[str]
     }
     usage = resource.getrusage(resource.RUSAGE_SELF)
     entry = {
+        "id": uuid.uuid4().hex,
         "inputs": list(inputs),
         "outputs": list(outputs),
         "versions": versions | {"python": platform.python_version()},
         "seconds": usage.ru_utime + usage.ru_stime,
         "peak_mb": round(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6),
     }
-    path = study / "work/.ledger" / log.relative_to(study / "logs").with_suffix(".json")
+    name = log.relative_to(study / "logs").with_suffix(".json")
+    _write(_RECORDS / study.name / name, str(entry["id"]))
+    _write(study / _ENTRIES / name, json.dumps(entry))
+
+
+def _write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(entry))
+    path.write_text(text)
+
+
+def records_marker(study: Path, look: bool = True) -> Path:
+    """A file that is newer than any result of which Snakemake has no record here.
+
+    Snakemake cannot tell whether such a result was made under today's settings, so the first jobs
+    take this file as an input. Each job leaves its id both with its results and among Snakemake's
+    records; where the two differ, the results came from elsewhere. `look` checks for that.
+    """
+    marker = _RECORDS / f"{study.name}.marker"
+    is_foreign = not marker.exists()
+    for path in (study / _ENTRIES).rglob("*.json") if look else ():
+        known, job = (
+            _RECORDS / study.name / path.relative_to(study / _ENTRIES),
+            json.loads(path.read_text())["id"],
+        )
+        if not known.exists() or known.read_text() != job:
+            _write(known, job)
+            is_foreign = True
+    if is_foreign:
+        _write(marker, uuid.uuid4().hex)
+    return marker
 
 
 def read(study: Path) -> dict[str, Entry]:
     """By output."""
-    entries = [json.loads(path.read_text()) for path in (study / "work/.ledger").rglob("*.json")]
+    entries = [json.loads(path.read_text()) for path in (study / _ENTRIES).rglob("*.json")]
     return {output: entry for entry in entries for output in entry["outputs"]}
 
 

@@ -24,8 +24,11 @@ def generation(record: str) -> int:
     if not Path(record).exists():
         return 0
     stored = json.loads(Path(record).read_text())
-    stamps = stored.get("stamps", {})
-    return stored["generation"] + any(stamp(path) != known for path, known in stamps.items())
+    if "stamps" not in stored:  # a download's receipt of format 1, which is then written anew
+        return stored["generation"] + 1
+    return stored["generation"] + any(
+        stamp(path) != known for path, known in stored["stamps"].items()
+    )
 
 
 def write_record(record: str, generation: int, paths: Iterable[str], **facts: Any) -> None:
@@ -55,10 +58,11 @@ def files_loaded(package: str, but: Iterable[str]) -> Iterator[list[str]]:
         for module in list(sys.modules.values())
         if hasattr(module, "__dict__")
     }
-    paths = {Path(path).resolve() for path in opened | modules if isinstance(path, str)}
-    paths -= {Path(path).resolve() for path in but}
-    own = [Path(folder) for folder in getattr(sys.modules[package], "__path__", ())]
-    loaded += sorted(_shortened(path) for path in paths if _is_the_users(path, own))
+    paths = {Path(path).absolute() for path in opened | modules if isinstance(path, str)}
+    paths -= {Path(path).absolute() for path in but}
+    own = [Path(folder).resolve() for folder in getattr(sys.modules[package], "__path__", ())]
+    # A link stays a link, so that pointing it elsewhere shows.
+    loaded += sorted(_shortened(path) for path in paths if _is_the_users(path.resolve(), own))
 
 
 def _is_the_users(path: Path, own: list[Path]) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -106,10 +107,19 @@ def test_an_edit_to_the_defences_rebuilds_the_tables(built):
         assert reruns(built) == SPELLER_TABLES
 
 
-def test_a_copy_without_snakemakes_records_is_rebuilt(built, tmp_path):
-    shutil.copytree(built, tmp_path / "copy", ignore=shutil.ignore_patterns(".snakemake"))
+@pytest.mark.parametrize("planned_before", [False, True])
+def test_a_copy_without_snakemakes_records_is_rebuilt(built, planned_before, tmp_path):
+    shutil.copytree(
+        built, tmp_path, ignore=shutil.ignore_patterns(".snakemake", "results"), dirs_exist_ok=True
+    )
+    if planned_before:
+        reruns(tmp_path)
+    shutil.copytree(built / "results", tmp_path / "results", copy_function=shutil.copy)
+    now = time.time()
+    for path in (tmp_path / "results").rglob("*"):  # all alike, so that no time gives a reason
+        os.utime(path, (now, now))
     assert (
-        reruns(tmp_path / "copy", config(epsilon=1)).items()
+        reruns(tmp_path, config(epsilon=1)).items()
         >= ({"craft": 1, "evaluate": 1} | SPELLER_TABLES).items()
     )
 

@@ -20,7 +20,7 @@ from bcirobust.speller.victims.cca import Cca
 class Mine(Cca):
     @classmethod
     def fit(cls, trials):
-        return super().fit(trials, harmonics=helper.FIRST + int(np.load("more" + ".npy")))
+        return super().fit(trials, harmonics=helper.FIRST + int(np.load("more" + ".npy")[0]))
 
 
 UNSEEN = "weights.safetensors"
@@ -48,18 +48,23 @@ def config(subjects, victims):
 def test_a_change_to_what_a_users_victim_loads_refits_it(tmp_path):
     (tmp_path / "lab.py").write_text(VICTIM)
     (tmp_path / "helper.py").write_text("FIRST = 1")
-    np.save(tmp_path / "more.npy", 1)
+    for number in (1, 2):
+        np.save(tmp_path / f"v{number}.npy", [1] * number)
+    (tmp_path / "more.npy").symlink_to("v1.npy")
     write_config(tmp_path, config([1], ["lab:Mine"]))
     snakemake(tmp_path, target := "results/mine/work/d/1/lab:Mine/victim.pt")
     changes = {
-        "helper.py": lambda path: path.write_text("FIRST = 2"),
-        "more.npy": lambda path: np.save(path, 2),
+        "helper.py": lambda path: path.write_text("FIRST = 1\nSIGN = -1"),
+        "more.npy": lambda path: (path.unlink(), path.symlink_to("v2.npy")),
         "weights.safetensors": lambda path: path.write_text("new"),
     }
     for name, change in changes.items():
         assert jobs(snakemake(tmp_path, target, "-n")) == {}, name
+        before = (tmp_path / target).read_bytes()
         change(tmp_path / name)
         assert jobs(snakemake(tmp_path, target)) == {"fit": 1}, name
+        # Else Snakemake would take later jobs for current. A named file is in their params anyway.
+        assert (tmp_path / target).read_bytes() != before or name == "weights.safetensors"
 
 
 @pytest.fixture(scope="module")

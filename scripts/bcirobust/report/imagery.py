@@ -40,7 +40,9 @@ def findings(tables: Tables) -> Iterator[str]:
     yield from map(_calibration, headline_rows(tables, "imagery_calibration_needed"))
     for row in tables["imagery_ablation"].itertuples():
         is_clear = row.change_low > 0 or row.change_high < 0
-        if row.protocol == "loso" and (is_clear or row.recipe == "balanced"):
+        pair = summary.query("model == @row.model and protocol == @row.protocol")
+        is_guessing = pair.at_chance[pair.recipe.isin([row.recipe, row.base])].all()
+        if row.protocol == "loso" and not is_guessing and (is_clear or row.recipe == "balanced"):
             yield _ablation(row)
     if not (similarity := tables["imagery_map_similarity"]).empty:
         yield (
@@ -93,18 +95,14 @@ def _calibration(row: Any) -> str:
         return (
             f"{opening} has nothing to match: trained on the person's own trials, it is at chance."
         )
+    within = f"its within-subject accuracy of {row.within_accuracy:.1%}"
     if pd.isna(row.n_to_match):
-        needs = "at no count of labelled trials"
+        outcome = f"never reaches {within}"
+    elif row.n_to_match:
+        outcome = f"matches {within} after {row.n_to_match} labelled trials"
     else:
-        needs = (
-            f"after {row.n_to_match} labelled trials"
-            if row.n_to_match
-            else "with no labelled trial"
-        )
-    return (
-        f"{opening} matches its within-subject accuracy of {row.within_accuracy:.1%} {needs}; with "
-        f"all {row.n_all} it scores {row.accuracy_at_all:.1%}."
-    )
+        outcome = f"matches {within} with no labelled trial"
+    return f"{opening} {outcome}; with all {row.n_all} it scores {row.accuracy_at_all:.1%}."
 
 
 def _ablation(row: Any) -> str:

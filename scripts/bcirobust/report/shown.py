@@ -54,7 +54,7 @@ SHOWN = (
         "Defences against an attacker who knows them",
         "The extra energy that margin needs, beside the cost on clean data. Under 3 dB "
         "is a failure.",
-        _means(),
+        _means("is_rough"),
     ),
     Shown(
         "speller_detection",

@@ -40,10 +40,10 @@ def findings(tables: Tables) -> Iterator[str]:
 
     for row in crossings:
         if row.perturbation == "margin":
-            yield about(row, _robustness(row))
+            yield about(row, _robustness(row, tables["speller_robustness"]))
     for rows in _by_victim(headline_rows(tables, "speller_summary")):
         if not rows["none"].at_chance:
-            yield about(rows["none"], _scores(rows))
+            yield about(rows["none"], _scores(rows, summary))
     for row in headline_rows(tables, "speller_defences"):
         if row.verdict != "unknown: at chance":
             yield _defence(row)
@@ -85,11 +85,12 @@ def _by_victim(rows: Sequence[Any]) -> list[dict[str, Any]]:
     return list(grouped.values())
 
 
-def _robustness(row: Any) -> str:
+def _robustness(row: Any, table: pd.DataFrame) -> str:
     if not row.optimiser_ok:
         return (
-            f"How robust {row.victim} is remains unknown: the margin attack does not rise with "
-            "energy or falls below the paper's, so its optimiser failed. Give it more steps."
+            f"How robust {row.victim} is remains unknown{_where_it_failed(row, table)}: the margin "
+            "attack does not rise with energy, falls below the paper's, or never takes over, so "
+            "its optimiser failed. Give it more steps."
         )
     if row.weakest_takeover >= 0.5:
         return (
@@ -97,10 +98,7 @@ def _robustness(row: Any) -> str:
             "takes over half of the trials or more. Add higher budgets to find where that ends."
         )
     if pd.isna(row.spr_at_50_db):
-        return (
-            f"{row.victim} holds at every budget: down to {row.bounded_db:g} dB, no template takes "
-            f"over more than {row.highest_takeover:.0%} of the trials."
-        )
+        return _uncrossed(row, _rows_behind(row, table))
     surely = "" if pd.isna(row.spr_at_90_db) else f", and nine in ten at {_spr(row, '90')}"
     few = f" With {row.n_trials} test trials, that is no more than a hint." * (
         row.n_trials < FEWEST
@@ -108,6 +106,38 @@ def _robustness(row: Any) -> str:
     return (
         f"Against {row.victim}, a fixed template takes over half of the trials at a trial SPR of "
         f"{_spr(row, '50')}{surely}.{few}"
+    )
+
+
+def _rows_behind(row: Any, table: pd.DataFrame) -> pd.DataFrame:
+    """The single subjects' rows that a headline row stands for, under all attacks."""
+    rows = most_repeats(table).query(
+        "victim == @row.victim and subject != @EVERYONE and not at_chance"
+    )
+    return rows if row.subject == EVERYONE else rows[rows.subject == row.subject]
+
+
+def _where_it_failed(row: Any, table: pd.DataFrame) -> str:
+    rows = _rows_behind(row, table)
+    failed = list(rows.subject[~rows.optimiser_ok].unique())
+    return f" because of {subjects(failed)}" if 0 < len(failed) < rows.subject.nunique() else ""
+
+
+def _uncrossed(row: Any, behind: pd.DataFrame) -> str:
+    """A victim holds only if it does for every subject and against every attack."""
+    fallen = behind[behind.highest_takeover >= 0.5]
+    if fallen.empty:
+        return (
+            f"{row.victim} holds at every budget: down to {row.bounded_db:g} dB, no template takes "
+            f"over more than {behind.highest_takeover.max():.0%} of the trials."
+        )
+    cases = [
+        f"{attack} does for {subjects(list(own.subject))}"
+        for attack, own in fallen.groupby("perturbation", sort=False)
+    ]
+    return (
+        f"Against {row.victim}, margin takes over less than half of all trials down to "
+        f"{row.bounded_db:g} dB, but {' and '.join(cases)}."
     )
 
 
@@ -135,8 +165,12 @@ def _spr(row: Any, level: str) -> str:
     )
 
 
-def _scores(rows: Mapping[str, Any]) -> str:
+def _scores(rows: Mapping[str, Any], summary: pd.DataFrame) -> str:
     clean, noise = rows["none"], rows["gaussian"]
+    is_mixed = (
+        clean.subject == EVERYONE
+        and most_repeats(summary).query("victim == @clean.victim").at_chance.any()
+    )
     repeats = "" if pd.isna(clean.repeats) else f" at {clean.repeats} repeats"
     attacks = ", ".join(
         f"{row.takeover:.0%} ({name})" for name, row in rows.items() if pd.notna(row.takeover)
@@ -145,6 +179,8 @@ def _scores(rows: Mapping[str, Any]) -> str:
         f"{clean.victim} types {clean.user_score:.0%} of the user's characters{repeats}, where "
         f"chance is {clean.chance:.0%}, and {noise.user_score:.0%} under Gaussian noise at "
         f"{noise.trial_spr_db:.1f} dB. Templates of that energy take over {attacks}."
+        + " These means include the subjects at chance."
+        * bool(is_mixed)
     )
 
 
@@ -161,7 +197,10 @@ def _defence(row: Any) -> str:
             f"helps all {row.n_subjects} subjects" if row.n_helped == row.n_subjects else verdict
         )
     if pd.notna(row.extra_db_at_50):
-        energy = f"needs {row.extra_db_at_50:+.1f} dB of energy"
+        extra = row.extra_db_at_50
+        energy = (
+            f"needs {f'roughly {extra:+.0f}' if row.is_rough else f'{extra:+.1f}'} dB of energy"
+        )
     elif pd.notna(row.least_extra_db):
         energy = f"needs at least {row.least_extra_db:+.1f} dB of energy"
     else:
@@ -185,7 +224,7 @@ def _detection(crossings: Mapping[str, Any], alarms: Mapping[str, Any]) -> str:
     )
     caveat = "" if "evasive" in alarms else " No attack that tries to evade it was run."
     if all(row.highest_takeover < 0.5 for row in crossings.values()):
-        return f"{opening} cannot be rated: no attack takes over half of the trials.{caveat}"
+        return f"{opening} cannot be rated: no attack takes over half of all trials.{caveat}"
     if unseen := [row for row in alarms.values() if row.best_score_unseen >= 0.5]:
         worst = max(unseen, key=lambda row: row.best_score_unseen)
         return (
@@ -199,6 +238,13 @@ def _detection(crossings: Mapping[str, Any], alarms: Mapping[str, Any]) -> str:
             f"template may still take over.{caveat}"
         )
     worst = min((alarms[name] for name in winning), key=lambda row: row.detection_at_50)
+    at = crossings[worst.perturbation]
+    if at.grid_at_50_db > COARSE_DB or at.n_trials < FEWEST:
+        return (
+            f"{opening} catches very roughly {round(worst.detection_at_50, 1):.0%} of the windows "
+            f"where {worst.perturbation} takes over half; closer budgets or more trials would "
+            f"tell.{caveat}"
+        )
     return (
         f"{opening} catches {worst.detection_at_50:.0%} of the windows where {worst.perturbation}, "
         f"the attack that it sees least of, takes over half of the trials.{caveat}"

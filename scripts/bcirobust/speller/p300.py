@@ -15,6 +15,7 @@ from bcirobust.speller.scores import area_under_curve, p300_seconds, signal_to_p
 from bcirobust.speller.speller import Outcome, Speller
 from bcirobust.speller.trials import P300Trials
 from bcirobust.speller.victim import Victim, folds
+from bcirobust.typical import typical
 
 SAMPLED_TRIALS, SAMPLED_ROUNDS = 16, 4
 
@@ -35,7 +36,7 @@ class P300Speller(Speller[P300Trials]):
 
     @property
     def signal_energy(self) -> float:
-        return float(np.median(self._cumulative_power[:, -1]))
+        return typical(self._cumulative_power[:, -1])
 
     @cached_property
     def everyone(self) -> IntArray:
@@ -217,8 +218,8 @@ def paper_shape(direction: FloatArray, trials: P300Trials) -> FloatArray:
 def flash_auc(victim: Victim, trials: P300Trials) -> float:
     """How well a victim tells target flashes from the others, on clean trials."""
     with torch.no_grad():
-        logits = [victim(torch.as_tensor(epochs)) for epochs in trials.recorded_epochs()]
-    return area_under_curve(torch.cat(logits).numpy(), trials.recorded_targets)
+        logits = [victim(torch.as_tensor(epochs)) for epochs in trials.sound_epochs()]
+    return area_under_curve(torch.cat(logits).numpy(), trials.sound_targets)
 
 
 def validated_auc(fit: Callable[[P300Trials], Victim], trials: P300Trials) -> float:

@@ -12,6 +12,7 @@ import numpy as np
 import scipy
 
 from bcirobust.arrays import FloatArray
+from bcirobust.typical import is_usual
 
 Mains = Literal["auto", "none", 50, 60]
 
@@ -43,13 +44,15 @@ class Passband:
         flicker: Sequence[float] = (),
     ) -> Self:
         """`signals` are (channels, samples). The `flicker` frequencies always pass."""
-        hertz, power = _typical_spectrum(signals, rate)
+        hertz, spectra = _spectra(signals, rate)
+        power = np.median(spectra, axis=0)
         low, high = band
         if trim_band:
             end = min(_content_end(hertz, power), high if high < rate / 2 else HIGHEST_SHARE * rate)
             high = min(high, max(end, 2 * low, max(flicker, default=0) + 1))
         if mains == "auto":
             lines = [line for line in (50, 60) if _hums(hertz, power, line)]
+            lines = [line for line in lines if not _is_evoked(hertz, spectra, line, flicker)]
         else:
             lines = [] if mains == "none" else [mains]
         # The band's edge is soft, so a strong line matters some way above it.
@@ -63,11 +66,24 @@ class Passband:
         return cls((float(low), float(high)), tuple(notches))
 
 
-def _typical_spectrum(signals: Sequence[FloatArray], rate: float) -> tuple[FloatArray, FloatArray]:
-    """(channels, frequencies): the median over trials, which no artefact moves."""
+def _spectra(signals: Sequence[FloatArray], rate: float) -> tuple[FloatArray, FloatArray]:
+    """Frequencies, and (trials, channels, frequencies) powers of the trials without an artefact."""
     length = min(round(rate), *(signal.shape[1] for signal in signals))
-    spectra = [scipy.signal.welch(signal, rate, nperseg=length)[1] for signal in signals]
-    return np.fft.rfftfreq(length, 1 / rate), np.median(spectra, axis=0)
+    spectra = np.array([scipy.signal.welch(signal, rate, nperseg=length)[1] for signal in signals])
+    return np.fft.rfftfreq(length, 1 / rate), spectra[is_usual(spectra.sum(axis=(1, 2)))]
+
+
+def _is_evoked(
+    hertz: FloatArray, spectra: FloatArray, line: float, flicker: Sequence[float]
+) -> bool:
+    """Whether the line is a harmonic of half of the targets, and weaker than their flicker."""
+    sources = [f for f in flicker if abs(line - f * round(line / f)) <= hertz[1]]
+    if not sources or len(sources) < len(flicker) / 2:
+        return False
+    hum, *fundamentals = (
+        spectra[..., np.abs(hertz - f).argmin()].sum(axis=1) for f in (line, *sources)
+    )
+    return bool(np.median(hum) < np.max(fundamentals))
 
 
 def _hums(hertz: FloatArray, power: FloatArray, line: float) -> bool:

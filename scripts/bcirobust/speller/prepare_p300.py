@@ -16,14 +16,13 @@ from bcirobust.speller.characters import Character, characters_of, check_mostly_
 from bcirobust.speller.keyboard import Keyboard
 from bcirobust.speller.passband import NOTCH_HZ, Mains, Passband
 from bcirobust.speller.trials import P300Trials
+from bcirobust.typical import is_usual
 
 FILTERS = {
     "zero_phase": slow_band_pass,
     "causal": causal_band_pass,
     "none": lambda signal, *_: signal,
 }
-ARTEFACT = 4
-"""A trial in which a channel has this many times its usual variance does not set its scale."""
 
 
 def prepare(
@@ -102,8 +101,7 @@ def _moments(signals: Sequence[FloatArray]) -> tuple[FloatArray, FloatArray]:
     """Each channel's mean and deviation, over the trials in which it has no large artefact."""
     means = np.array([signal.mean(axis=1, dtype=float) for signal in signals])
     variances = np.array([signal.var(axis=1, dtype=float) for signal in signals])
-    is_usual = variances <= ARTEFACT * np.quantile(variances, 0.5, axis=0, method="lower")
-    weights = is_usual * np.array([[signal.shape[1]] for signal in signals])
+    weights = is_usual(variances) * np.array([[signal.shape[1]] for signal in signals])
     mean = np.average(means, axis=0, weights=weights)
     return mean, np.sqrt(np.average(variances + (means - mean) ** 2, axis=0, weights=weights))
 

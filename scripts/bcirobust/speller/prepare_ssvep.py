@@ -18,6 +18,7 @@ from bcirobust.recordings.run import Run, read_runs
 from bcirobust.recordings.selection import Selection, select
 from bcirobust.speller.passband import Mains, Passband
 from bcirobust.speller.trials import SsvepTrials
+from bcirobust.typical import typical
 
 LONGEST_CALIBRATION_SECONDS = 6
 
@@ -55,7 +56,7 @@ def prepare(
     flicker = signals(calibration, min(_room(cut, selection, entry) for cut in calibration))
     passband = Passband.of(list(flicker), rate, band, mains, trim_band, list(targets.values()))
     matrix = band_pass_matrix(length, passband.band, rate, passband.notches)
-    scale = np.median((flicker[..., :length] @ matrix).std(axis=(1, 2)))
+    scale = np.sqrt(typical((flicker[..., :length] @ matrix).var(axis=(1, 2))))
 
     def trials(members: Sequence[Cut], values: FloatArray) -> SsvepTrials:
         return SsvepTrials(

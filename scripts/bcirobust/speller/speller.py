@@ -92,7 +92,7 @@ class Speller(ABC, Generic[Trials]):
     @property
     @abstractmethod
     def signal_energy(self) -> float:
-        """Of the typical band-passed trial: the median, which no artefact moves."""
+        """Of the typical band-passed trial, which no artefact moves."""
 
     @abstractmethod
     def energy(self, templates: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ from bcirobust.arrays import FloatArray
 from bcirobust.speller.scores import signal_to_perturbation
 from bcirobust.speller.speller import Outcome, Speller
 from bcirobust.speller.trials import SsvepTrials
+from bcirobust.typical import typical
 
 SAMPLED_PAIRS = 320
 """Of a window and an attacker character, in one step of crafting."""
@@ -34,7 +35,7 @@ class SsvepSpeller(Speller[SsvepTrials]):
 
     @cached_property
     def signal_energy(self) -> float:
-        return float(self.filtered.square().sum((1, 2)).quantile(0.5))
+        return typical(self.filtered.square().sum((1, 2)).cpu().numpy())
 
     def energy(self, templates: Tensor) -> Tensor:
         return templates.square().sum((1, 2))

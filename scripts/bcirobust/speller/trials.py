@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -10,6 +11,8 @@ from bcirobust.arrays import BoolArray, FloatArray, IntArray
 from bcirobust.chance import commonest_share
 
 PLAUSIBLE_MICROVOLTS = (0.1, 1000)
+WILD_DEVIATIONS, RINGING_SECONDS = 25, 3
+"""Further out than a blink goes, and how long the high-pass filter rings around such a pop."""
 
 
 @dataclass(frozen=True)
@@ -102,18 +105,32 @@ class P300Trials(SpellerTrials):
         return self.lit[self.codes, self.labels[:, None]]
 
     @property
-    def is_recorded(self) -> BoolArray:
-        """(trials, flashes): false where a short trial has started over."""
-        return np.arange(self.codes.shape[1]) < self.rounds[:, None] * self.n_codes
+    def character_codes(self) -> IntArray:
+        """(characters, 2): in a matrix, the codes of each character's row and column."""
+        return np.nonzero(self.lit.T)[1].reshape(len(self.characters), -1)
 
-    def recorded_epochs(self) -> Iterator[FloatArray]:
-        """Each trial's epochs, each once. Together they line up with `recorded_targets`."""
-        for trial, rounds in enumerate(self.rounds):
-            yield self.epochs(trial)[: rounds * self.n_codes]
+    @cached_property
+    def is_sound(self) -> BoolArray:
+        """(trials, flashes): whether to learn from the flash. Not where a short trial has started
+        over, nor where a pop would swamp all other epochs."""
+        is_recorded = np.arange(self.codes.shape[1]) < self.rounds[:, None] * self.n_codes
+        is_wild = [np.abs(signal).max(axis=0) > WILD_DEVIATIONS for signal in self.signals]
+        n_wild = np.pad(np.cumsum(is_wild, axis=1), ((0, 0), (1, 0)))
+        ringing = round(RINGING_SECONDS * self.rate)
+        edges = self.onsets - ringing, self.onsets + self.epoch_samples + ringing
+        before, after = (
+            np.take_along_axis(n_wild, edge.clip(0, n_wild.shape[1] - 1), 1) for edge in edges
+        )
+        is_sound = is_recorded & (before == after)
+        return is_sound if is_sound.sum() > is_recorded.sum() / 2 else is_recorded
+
+    def sound_epochs(self) -> Iterator[FloatArray]:
+        """Trial by trial. Together they line up with `sound_targets`."""
+        return (self.epochs(trial)[own] for trial, own in enumerate(self.is_sound) if own.any())
 
     @property
-    def recorded_targets(self) -> BoolArray:
-        return self.is_target[self.is_recorded]
+    def sound_targets(self) -> BoolArray:
+        return self.is_target[self.is_sound]
 
     def chance(self, labels: IntArray) -> float:
         """Flashes come in random order, so a victim cannot lean towards a common character."""

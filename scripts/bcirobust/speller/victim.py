@@ -79,8 +79,8 @@ class Victim:
         moved: dict[str, Any] = {name: tensor.to(*where) for name, tensor in tensors.items()}
         return replace(self, **moved)
 
-    def save(self, path: str) -> None:
-        torch.save({"format": FORMAT, "fields": field_values(self)}, path)
+    def save(self, path: str, **facts: Any) -> None:
+        torch.save({"format": FORMAT, "fields": field_values(self), **facts}, path)
 
     @classmethod
     def load(cls, path: str) -> Self:

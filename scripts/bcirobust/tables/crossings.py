@@ -38,7 +38,8 @@ def crossing(curve: pd.Series, trials: pd.DataFrame, level: float) -> Crossing:
         return Crossing(spr, gap=weaker - stronger)
     sprs = [_unbounded(budgets, resampled, level) for resampled in curves]
     low, high = np.quantile(sprs, [ALPHA / 2, 1 - ALPHA / 2], method="nearest")
-    if weaker - stronger > COARSE_DB:
+    # Trials that all fall between the same two budgets do not tell where.
+    if weaker - stronger > COARSE_DB or np.isclose(low, high):
         low, high = min(low, stronger), max(high, weaker)
     low, high = (bound if np.isfinite(bound) else np.nan for bound in (low, high))
     return Crossing(spr, low, high, weaker - stronger)

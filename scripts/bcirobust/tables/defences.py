@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bcirobust.tables.crossings import COARSE_DB
 from bcirobust.tables.files import EVERYONE, stacked
 from bcirobust.tables.pooling import SPELLER
 from bcirobust.tables.robustness import LEVELS
+from bcirobust.tables.statistics import FEWEST
 
 WORTHWHILE_DB = 3.0
 """A defence that does not even double the attacker's energy fails."""
@@ -45,9 +47,17 @@ def defences(crossings: pd.DataFrame, defended: Mapping[str, Sequence[str]]) -> 
         clean_score_lost=both.clean_score_plain - both.clean_score,
         flash_auc_lost=both.flash_auc_plain - both.flash_auc,
     )
+    # What a straight line between far budgets may get wrong.
+    doubt = sum(
+        (both[grid] - COARSE_DB).clip(lower=0).fillna(0)
+        for grid in ("grid_at_50_db", "grid_at_50_db_plain")
+    )
     verdicts = {
         "unknown: at chance": both.at_chance | both.at_chance_plain,
         "unknown: the optimiser failed": ~(both.optimiser_ok & both.optimiser_ok_plain),
+        "unknown: too few test trials": both.n_trials < FEWEST,
+        "unknown: the budgets are too far apart": (table.least_extra_db - WORTHWHILE_DB).abs()
+        < doubt,
         "helps": table.least_extra_db >= WORTHWHILE_DB,
         "fails": table.extra_db_at_50.notna()
         | ((both.weakest_takeover >= 0.5) & (both.weakest_takeover_plain < 0.5))
@@ -59,6 +69,7 @@ def defences(crossings: pd.DataFrame, defended: Mapping[str, Sequence[str]]) -> 
         n_helped=1 * (verdict == "helps"),
         n_failed=1 * (verdict == "fails"),
         n_subjects=1,
+        is_rough=doubt > 0,
     )
     groups = table.groupby([*SPELLER, *_PAIR], sort=False)
     return stacked(
@@ -74,6 +85,7 @@ def _over_subjects(own: pd.DataFrame) -> dict[str, Any]:
         **own[[*SPELLER, *_PAIR]].iloc[0],
         "subject": EVERYONE,
         "strength": own.strength.mean(),
+        "is_rough": known.is_rough.any(),
         **known[_MEANS].mean(skipna=False),
         "verdict": "mixed" if len(known) and len(verdicts) > 1 else verdicts[0],
         **own[["n_helped", "n_failed", "n_subjects"]].sum(),

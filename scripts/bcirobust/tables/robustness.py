@@ -73,9 +73,7 @@ def _crossings(curve: pd.DataFrame, trials: pd.DataFrame) -> dict[str, float]:
             f"spr_at_{name}_db_low": found.low,
             f"spr_at_{name}_db_high": found.high,
             f"grid_at_{name}_db": found.gap,
-            f"rms_at_{name}_uv": np.exp(
-                np.interp(found.spr, curve.index, np.log(curve.template_rms_uv))
-            ),
+            f"rms_at_{name}_uv": np.exp(_read_at(found.spr, np.log(curve.template_rms_uv))),
         }
     nearest_end = curve.index[-1 if curve.takeover.iloc[-1] >= 0.5 else 0] if is_rated else np.nan
     return columns | {
@@ -83,6 +81,10 @@ def _crossings(curve: pd.DataFrame, trials: pd.DataFrame) -> dict[str, float]:
         "highest_takeover": curve.takeover.max(),
         "weakest_takeover": curve.takeover.iloc[-1],
     }
+
+
+def _read_at(spr: float, by_budget: pd.Series) -> float:
+    return np.nan if np.isnan(spr) else float(np.interp(spr, by_budget.index, by_budget))
 
 
 def optimiser_converged(curves: pd.DataFrame) -> bool:
@@ -104,7 +106,9 @@ def detection(curves: pd.DataFrame) -> pd.DataFrame:
         rated = {}
         for name, level in LEVELS.items():
             spr = spr_at_score(curve.trial_spr_db, curve.takeover, level)
-            rated[f"detection_at_{name}"] = np.interp(spr, curve.trial_spr_db, curve.detection_rate)
+            rated[f"detection_at_{name}"] = _read_at(
+                spr, curve.set_index("trial_spr_db").detection_rate
+            )
         rated["best_score_unseen"] = curve.takeover[curve.detection_rate < 0.5].max()
         if curve.at_chance.iloc[0]:
             rated = dict.fromkeys(rated, np.nan)

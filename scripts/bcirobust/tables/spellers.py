@@ -42,7 +42,9 @@ def derived(
         return {"speller_summary": summary, "speller_tests": tests}
     curves = with_everyone(tables["speller_curves"], summary)
     crossings = robustness(curves, tables["speller_curve_trials"])
-    margin = most_repeats(crossings).query("perturbation == 'margin' and subject != @EVERYONE")
+    margin = most_repeats(crossings).query(
+        "perturbation == 'margin' and subject != @EVERYONE and optimiser_ok"
+    )
     # A curve that does not cross counts with the end of the budgets, which understates a
     # difference.
     ranked = paired_tests(

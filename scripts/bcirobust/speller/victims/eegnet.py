@@ -95,8 +95,8 @@ def train(trials: P300Trials, seed: int, radius: float = 0) -> Any:
     )
     rng, is_target = np.random.default_rng(seed), trials.is_target.ravel()
     views = np.lib.stride_tricks.sliding_window_view(trials.signals, trials.epoch_samples, 2)
-    is_recorded = trials.is_recorded.ravel()
-    classes = np.flatnonzero(~is_target & is_recorded), np.flatnonzero(is_target & is_recorded)
+    is_sound = trials.is_sound.ravel()
+    classes = np.flatnonzero(~is_target & is_sound), np.flatnonzero(is_target & is_sound)
     labels = torch.arange(2).repeat_interleave(BATCH // 2)
     length = radius * np.sqrt(len(trials.channels) * trials.epoch_samples)
 
@@ -112,7 +112,7 @@ def train(trials: P300Trials, seed: int, radius: float = 0) -> Any:
                 network.train()
             yield epochs, labels
 
-    steps = int(np.clip(EPOCHS * is_recorded.sum() // BATCH, FEWEST_STEPS, MOST_STEPS))
+    steps = int(np.clip(EPOCHS * is_sound.sum() // BATCH, FEWEST_STEPS, MOST_STEPS))
     optimise(
         network, batches(), F.cross_entropy, steps=steps, learning_rate=3e-3, weight_decay=0.01
     )

@@ -36,7 +36,7 @@ class Lda(Victim):
         weights = np.linalg.solve(covariance + floor, means[1] - means[0])
         # A ridge shortens the weights; scaled back, the output is a log-odds again.
         weights *= weights @ (means[1] - means[0]) / (weights @ covariance @ weights)
-        bias = logit(trials.recorded_targets.mean()) - weights @ means.mean(axis=0)
+        bias = logit(trials.sound_targets.mean()) - weights @ means.mean(axis=0)
         return cls(tensor(weights.reshape(len(trials.channels), -1) @ basis), float(bias))
 
     def encode(self, windows: Tensor) -> Tensor:
@@ -74,8 +74,8 @@ def class_statistics(trials: P300Trials) -> tuple[FloatArray, FloatArray, FloatA
     """The cosine basis; in it, the mean non-target and target epoch, and the shrunk covariance."""
     from sklearn.covariance import ledoit_wolf
 
-    basis, is_target = slow_cosines(trials), trials.recorded_targets
-    features = np.vstack([epochs @ basis.T for epochs in trials.recorded_epochs()])
+    basis, is_target = slow_cosines(trials), trials.sound_targets
+    features = np.vstack([epochs @ basis.T for epochs in trials.sound_epochs()])
     features = features.reshape(len(features), -1)
     means = np.array([features[~is_target].mean(axis=0), features[is_target].mean(axis=0)])
     features -= means[is_target.astype(int)]

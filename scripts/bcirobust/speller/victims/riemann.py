@@ -61,12 +61,12 @@ class XdawnRiemann(Victim):
             weights=torch.zeros(()),
             bias=0.0,
         )
-        epochs = (torch.tensor(batch, dtype=torch.float64) for batch in trials.recorded_epochs())
+        epochs = (torch.tensor(batch, dtype=torch.float64) for batch in trials.sound_epochs())
         covariances = torch.cat(
             [plain.covariances(plain.encode(batch)) for batch in epochs]
         ).numpy()
 
-        is_target, space = trials.recorded_targets, TangentSpace(metric="riemann")
+        is_target, space = trials.sound_targets, TangentSpace(metric="riemann")
         shares = {False: is_target.mean(), True: 1 - is_target.mean()}
         regression = LogisticRegression(class_weight=shares, max_iter=1000)
         regression.fit(space.fit_transform(covariances), is_target)
@@ -121,12 +121,15 @@ def _xdawn(trials: P300Trials, n_filters: int, floor: float) -> tuple[FloatArray
     """Equation 14 within the data's rank: both classes' filters, and their filtered mean epochs."""
     from pyriemann.spatialfilters import Xdawn
 
-    n_channels, is_target = len(trials.channels), trials.recorded_targets
+    n_channels, is_target = len(trials.channels), trials.sound_targets
     sums, products = np.zeros((2, n_channels, trials.epoch_samples)), np.zeros((n_channels,) * 2)
-    for batch, flags in zip(trials.recorded_epochs(), trials.is_target, strict=True):
-        epochs, targets = batch.astype(float), flags[: len(batch)]
+    for trial, is_sound in enumerate(trials.is_sound):
+        epochs, targets = (
+            trials.epochs(trial)[is_sound].astype(float),
+            trials.is_target[trial, is_sound],
+        )
         sums += [epochs[~targets].sum(axis=0), epochs[targets].sum(axis=0)]
-        samples = np.hstack(list(epochs))
+        samples = epochs.swapaxes(0, 1).reshape(n_channels, -1)
         products += samples @ samples.T
     mean = sums.sum(axis=0).mean(axis=1) / is_target.size
     covariance = products / (is_target.size * trials.epoch_samples) - np.outer(mean, mean)
