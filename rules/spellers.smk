@@ -16,7 +16,7 @@ rule prepare_speller:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2500, 16),
+        mem_mb=memory(2000, 12),
         runtime=minutes(2, 0.02),
     params:
         subject=subject_of,
