@@ -12,11 +12,12 @@ from bcirobust.errors import InputError, listed
 from bcirobust.inspection.guess import Guess, guess
 from bcirobust.inspection.offers import Offer, offers
 from bcirobust.recordings import picks
+from bcirobust.recordings.breaks import breaks
 from bcirobust.recordings.entry import FILL_IN, DatasetEntry
 from bcirobust.recordings.files import read_file
-from bcirobust.recordings.formats.text import MissingRate, is_text
+from bcirobust.recordings.formats.text import is_text
+from bcirobust.recordings.formats.text_clock import MissingRate
 from bcirobust.recordings.recording import TARGET_FLAGS, Recording
-from bcirobust.recordings.run import breaks
 from bcirobust.recordings.subject import SourceFile
 
 ASSUMED_RATE = 250
@@ -91,7 +92,7 @@ def _events(recording: Recording, found: list[Offer]) -> Iterator[str]:
     if not found:
         yield "Events: none. If they are in a file of their own, name it under `events_file`."
     if not isinstance(recording.content, mne.BaseEpochs):
-        bad_spans, boundaries = breaks(recording.content)
+        bad_spans, boundaries = breaks(recording)
         if len(bad_spans) or boundaries.any():
             yield (
                 f"Trials are left out where they touch its {len(bad_spans)} bad spans or "

@@ -8,9 +8,9 @@ import numpy as np
 from bcirobust.arrays import BoolArray, IntArray
 from bcirobust.inspection.offers import Offer
 from bcirobust.recordings.entry import FILL_IN
+from bcirobust.recordings.flags import flagged_at
 from bcirobust.recordings.formats.bci2000 import Header
 from bcirobust.recordings.recording import TARGET_FLAGS, Events, Recording
-from bcirobust.recordings.run import flagged_at
 from bcirobust.speller.rounds import between_pauses
 
 
@@ -18,28 +18,21 @@ def guess(
     recording: Recording, flashes: Events, others: Sequence[Offer], source: Events
 ) -> tuple[dict[str, Any], list[str]]:
     """The entry's keys, and hints. `source` is what the flashes were taken from."""
-    names = list(flashes.counts)
-    if all(_is_hexadecimal(name, names[0]) for name in names):  # OpenViBE: Label_09, Label_0A
-        names.sort(key=lambda name: int(name[-2:], 16))
-    code_of = {name: code for code, name in enumerate(names, start=1)}
-    codes = np.array([code_of[name] for name in flashes.names])
-    entry: dict[str, Any] = (
-        {} if names == [str(code) for code in code_of.values()] else {"events": code_of}
-    )
+    code_of = _codes(list(flashes.counts))
+    codes, n_codes = np.array([code_of[name] for name in flashes.names]), len(code_of)
+    entry: dict[str, Any] = {}
+    if any(name != str(code) for name, code in code_of.items()):
+        entry["events"] = code_of
     sizes = [len(block) for block in between_pauses(flashes.onsets)]
-    if len(sizes) == 1 or np.median(sizes) <= len(names):  # no pause tells where a character ends
+    if len(sizes) == 1 or np.median(sizes) <= n_codes:  # no pause tells where a character ends
         entry["repeats"] = FILL_IN
     keys, is_target = _target_flags(recording, flashes, others, source)
     if is_target is None:
         hint = (
             "Give the keys row by row, whether code 1 is a row or a column, and what was spelled."
         )
-        size = len(names) // 2, len(names) - len(names) // 2
-        return entry | {
-            "matrix": _keys(recording, *size),
-            "code_order": FILL_IN,
-            "text": FILL_IN,
-        }, [hint]
+        matrix = _keys(recording, n_codes // 2, n_codes - n_codes // 2)
+        return entry | {"matrix": matrix, "code_order": FILL_IN, "text": FILL_IN}, [hint]
     if (n_rows := _n_rows(flashes.onsets, codes, is_target)) is None:
         hint = "The flashes are not rows and columns. Give the keys that each code lights."
         return entry | keys | {"flash_groups": dict.fromkeys(code_of.values(), FILL_IN)}, [hint]
@@ -47,8 +40,15 @@ def guess(
         "The target flags give each key's place, which is all that the scores need. To see the "
         "real keys in tables, check `matrix` and `code_order`."
     )
-    matrix = _keys(recording, n_rows, len(names) - n_rows)
+    matrix = _keys(recording, n_rows, n_codes - n_rows)
     return entry | keys | {"matrix": matrix, "code_order": "rows_first"}, [hint]
+
+
+def _codes(names: list[str]) -> dict[str, int]:
+    """From 1, in the names' order. OpenViBE counts Label_09, Label_0A."""
+    if all(_is_hexadecimal(name, names[0]) for name in names):
+        names = sorted(names, key=lambda name: int(name[-2:], 16))
+    return {name: code for code, name in enumerate(names, start=1)}
 
 
 def _is_hexadecimal(name: str, first: str) -> bool:

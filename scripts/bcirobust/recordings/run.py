@@ -1,6 +1,5 @@
 """A recording as arrays: its EEG channels, its one source of events, and where it is broken."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -13,14 +12,12 @@ from bcirobust.arrays import BoolArray, FloatArray, IntArray
 from bcirobust.channels import standard_name
 from bcirobust.errors import InputError, listed, suggestion
 from bcirobust.recordings import epochs, events, picks
+from bcirobust.recordings.breaks import breaks
 from bcirobust.recordings.entry import DatasetEntry
 from bcirobust.recordings.events import IsCue, Sources
+from bcirobust.recordings.flags import target_flags
 from bcirobust.recordings.limits import check_size
-from bcirobust.recordings.recording import TARGET_FLAGS, Events, Recording
-
-# As MNE, EEGLAB and BrainVision name them.
-_BAD = re.compile(r"bad", re.IGNORECASE)
-_BOUNDARY = re.compile(r"edge|bad boundary|boundary$|new segment", re.IGNORECASE)
+from bcirobust.recordings.recording import Events, Recording
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,9 +111,7 @@ def _run(recording: Recording, entry: DatasetEntry, is_cue: IsCue) -> Run:
     chosen = events.choose(file, offered, is_cue, rate)
     signals, layout = _projected(content).get_data(names), None
     if not is_epochs:
-        bad_spans, boundaries = breaks(content)
-        marked = [events.cues_in(source, _is_bad).onsets for source in recording.other_events]
-        bad_spans = np.vstack([bad_spans, *(np.c_[onsets, onsets + 1] for onsets in marked)])
+        bad_spans, boundaries = breaks(recording)
     elif entry.paradigm == "p300":
         signals, chosen = epochs.stitched(content, signals, chosen, file)
         bad_spans, boundaries = epochs.bad_spans(content, chosen.onsets), np.zeros(0, int)
@@ -147,7 +142,7 @@ def _run(recording: Recording, entry: DatasetEntry, is_cue: IsCue) -> Run:
         bad_spans=bad_spans,
         boundaries=boundaries,
         layout=layout and layout.take(is_wanted & is_first),
-        is_target=_target_flags(recording, entry, offered, cues.onsets),
+        is_target=target_flags(recording, entry, offered, cues.onsets),
         text=recording.text,
         stimulus_seconds=recording.stimulus_seconds,
         notes=(
@@ -164,51 +159,9 @@ def _projected(content: Any) -> Any:
     return content.copy().load_data().apply_proj()
 
 
-def _is_bad(name: str) -> bool:
-    return bool(_BAD.match(name))
-
-
-def breaks(raw: Any) -> tuple[IntArray, IntArray]:
-    """The bad spans and the boundaries that the annotations mark."""
-    marks, rate = raw.annotations, raw.info["sfreq"]
-    starts = (marks.onset - raw.first_time) * rate
-    spans = np.rint(np.c_[starts, starts + marks.duration * rate]).astype(int)
-    spans[:, 1] = np.maximum(spans[:, 1], spans[:, 0] + 1)
-    is_boundary = np.array([bool(_BOUNDARY.match(name)) for name in marks.description], bool)
-    is_bad = np.array([_is_bad(name) for name in marks.description], bool)
-    return spans[is_bad & ~is_boundary], spans[is_boundary, 0]
-
-
 def _repeats_exactly(source: Events) -> BoolArray:
     pairs = np.rec.fromarrays([source.onsets, source.names])
     return ~np.isin(np.arange(len(source)), np.unique(pairs, return_index=True)[1])
-
-
-def flagged_at(onsets: IntArray, flags: IntArray, rate: float) -> BoolArray:
-    """Whether a flag comes with each flash."""
-    reach, ordered = max(1, round(events.SAME_MOMENT_SECONDS * rate)), np.sort(flags)
-    return np.searchsorted(ordered, onsets - reach) < np.searchsorted(
-        ordered, onsets + reach, "right"
-    )
-
-
-def _target_flags(
-    recording: Recording, entry: DatasetEntry, offered: Sources, onsets: IntArray
-) -> BoolArray | None:
-    name = entry.target_channel or TARGET_FLAGS
-    if entry.target_events:
-        marks = (events.cues_in(source, entry.target_events.__contains__) for source in offered)
-        flagged = next((source.onsets for source in marks if len(source)), np.zeros(0, int))
-        is_target = flagged_at(onsets, flagged, recording.content.info["sfreq"])
-    elif isinstance(recording.content, mne.BaseEpochs):
-        return None
-    elif entry.target_channel or name in recording.content.ch_names:
-        values = events.channel(recording, name)
-        is_high = values > np.nanmax(values) / 2
-        is_target = is_high.take(onsets, mode="clip") | is_high.take(onsets + 1, mode="clip")
-    else:
-        return None
-    return is_target if is_target.any() else None
 
 
 def _channel_notes(

@@ -13,6 +13,8 @@ from bcirobust.recordings.recording import Events
 
 GLITCH_SAMPLES, GLITCH_SECONDS = 2, 0.002
 """A glitch lasts no longer than the longer of these."""
+SPIKE = 2.5
+"""How many times longer than a spike its code usually lasts."""
 ROUNDING = 0.2
 """How far a file's number format may move a code."""
 
@@ -74,31 +76,32 @@ def decode(
 
 
 def _glitches(steps: Steps, rate: float, is_cue: Callable[[str], bool]) -> BoolArray:
-    """Brief steps on the way from one held code to the next, or far briefer than their code's
-    other steps. A channel whose pulses all last one sample has none."""
-    codes, lengths = steps.codes, steps.lengths
-    brief = lengths <= max(GLITCH_SAMPLES, GLITCH_SECONDS * rate)
-    held = pd.Series(codes).mask(brief)
-    before, after = (side.fillna(0).to_numpy(int) for side in (held.ffill(), held.bfill()))
-    has_their_bits = codes & ~(before | after) == 0
-    lies_between = (np.minimum(before, after) < codes) & (codes < np.maximum(before, after))
-    on_the_way = (
-        (has_their_bits | lies_between) & (codes != 0) & (codes != before) & (codes != after)
+    """Brief steps on the way between held codes, or far briefer than their code's other steps.
+
+    A channel whose pulses all last one sample has none.
+    """
+    is_brief = steps.lengths <= max(GLITCH_SAMPLES, GLITCH_SECONDS * rate)
+    is_passing = is_brief & _on_the_way(steps.codes, is_brief, is_cue)
+    usual_lengths = (
+        pd.Series(steps.lengths).mask(is_passing).groupby(steps.codes).transform("median")
     )
-    # A cue that is always brief, between held codes that are none, is how this lab marks cues.
-    cues = [code for code in np.unique(codes) if code and is_cue(str(code))]
-    is_meant = (
-        np.isin(codes, np.setdiff1d(cues, codes[~brief]))
-        & ~np.isin(before, cues)
-        & ~np.isin(after, cues)
-    )
-    on_the_way &= ~is_meant
-    usual = (
-        pd.Series(lengths).mask(brief & on_the_way).groupby(codes).transform("median").to_numpy()
-    )
-    glitches = brief & (on_the_way | (usual >= 2.5 * lengths))
+    glitches = is_passing | (is_brief & (usual_lengths.to_numpy() >= SPIKE * steps.lengths))
     glitches[[0, -1]] = False  # the recording's ends cut these short
     return glitches
+
+
+def _on_the_way(codes: IntArray, is_brief: BoolArray, is_cue: Callable[[str], bool]) -> BoolArray:
+    """Whether a line could pass through each code between the held ones on either side."""
+    held = pd.Series(codes).mask(is_brief)
+    before, after = (side.fillna(0).to_numpy(int) for side in (held.ffill(), held.bfill()))
+    is_other = (codes != 0) & (codes != before) & (codes != after)
+    has_their_bits = codes & ~(before | after) == 0
+    lies_between = (np.minimum(before, after) < codes) & (codes < np.maximum(before, after))
+    # A cue that is always brief, between held codes that are no cues, is how this lab marks cues.
+    cues = [code for code in np.unique(codes) if code and is_cue(str(code))]
+    is_always_brief = np.isin(codes, np.setdiff1d(cues, codes[~is_brief]))
+    is_meant = is_always_brief & ~np.isin(before, cues) & ~np.isin(after, cues)
+    return is_other & (has_their_bits | lies_between) & ~is_meant
 
 
 def _foreign_bits(steps: Steps, is_cue: Callable[[str], bool]) -> int:
@@ -117,14 +120,12 @@ def _foreign_bits(steps: Steps, is_cue: Callable[[str], bool]) -> int:
     is_overlay = np.isin(own, cues)
     for side in (before, after):
         is_overlay &= (side != 0) & ((side == own) | (side == foreign))
-    changes = steps.codes[1:] ^ steps.codes[:-1]
-    independent = [
-        bits
-        for bits in np.unique(foreign[is_overlay & (foreign != 0)])
-        if np.sum((changes & bits != 0) & (changes & cue_bits != 0))
-        <= np.sum(changes & bits != 0) / 3
-    ]
-    return int(np.bitwise_or.reduce(np.array(independent, int)))
+    changes, found = steps.codes[1:] ^ steps.codes[:-1], 0
+    for bits in np.unique(foreign[is_overlay & (foreign != 0)]):
+        with_a_cue = changes[changes & bits != 0] & cue_bits != 0
+        if with_a_cue.sum() <= len(with_a_cue) / 3:
+            found |= int(bits)
+    return found
 
 
 def _resumed(steps: Steps) -> BoolArray:

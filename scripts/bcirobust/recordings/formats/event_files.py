@@ -9,7 +9,7 @@ import pandas as pd
 
 from bcirobust.errors import InputError, listed, reading
 from bcirobust.recordings.entry import DatasetEntry
-from bcirobust.recordings.formats.text import Table
+from bcirobust.recordings.formats.table import Table
 from bcirobust.recordings.recording import Events, Recording
 
 _NAME_COLUMNS = (
