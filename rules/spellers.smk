@@ -116,7 +116,7 @@ rule delay:
     threads: 1
     resources:
         mem_mb=memory(1500, 3),
-        runtime=minutes(0.2, 0.001, delay_points),
+        runtime=minutes(0.5, 0.001, delay_points),
     params:
         setup=setup,
         delays_ms=setting("delays_ms"),
