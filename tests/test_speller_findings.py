@@ -193,6 +193,14 @@ def test_a_defence_helps_only_if_it_does_for_every_subject(second, verdict, word
     assert "the clean score changes by -5.0 points" in said(*results)
 
 
+def test_a_subject_whose_verdict_is_in_doubt_still_counts_in_the_mean():
+    far = {"budgets": range(10, 42, 4)}
+    results = [facing(subject=subject, **far) for subject in "12"]
+    results += [margin(falling(half), "ridge_cca", s, **far) for s, half in (("1", 15), ("2", 21))]
+    assert "works for 1 and is unknown for 1 of 2 subjects" in said(*results)
+    assert "needs roughly +7 dB" in said(*results)
+
+
 def test_paired_tests_keep_the_subjects_whose_curves_do_not_cross():
     results = [facing(subject=subject) for subject in "123"]
     results += [

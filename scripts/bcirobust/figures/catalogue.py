@@ -188,8 +188,8 @@ IMAGERY_OVERVIEW = (
         Kind(
             f"imagery:{metric}",
             f"{title} by model and protocol",
-            "Means over seeds and subjects, with 95 % intervals. The mean over datasets uses the "
-            f"thesis's equation 4.1 (its figures {numbers}).",
+            "Means over seeds and subjects; any lines are 95 % intervals. The mean over datasets "
+            f"uses the thesis's equation 4.1 (its figures {numbers}).",
             ("imagery_summary",),
         )
         for metric, title, numbers in (

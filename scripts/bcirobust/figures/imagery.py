@@ -31,7 +31,9 @@ def metric(name: str, inputs: Inputs) -> Figure:
             ["mean", "size"]
         )
         complete = means[means["size"] == len(columns)].reset_index()
-        columns["two-class mean"] = complete.rename(columns={"mean": name}).assign(chance=0.5)
+        columns["two-class mean"] = complete.rename(columns={"mean": name}).assign(
+            chance=0.5, n_classes=2
+        )
     protocols, look = table.protocol.unique(), theme.styles(table.recipe)
     # One dataset's protocols stand side by side; several datasets take a column each.
     cells = [(protocol, title) for protocol in protocols for title in columns]
@@ -41,7 +43,8 @@ def metric(name: str, inputs: Inputs) -> Figure:
     for panel, (protocol, title) in zip(axes, cells, strict=True):
         own = columns[title][columns[title].protocol == protocol]
         theme.dots(panel, own, "model", name, "recipe", look, list(own.model.unique()) or [""])
-        if name == "accuracy":
+        # The macro scores share the accuracy's chance only where the classes are even.
+        if name == "accuracy" or np.allclose(own.chance * own.n_classes, 1, atol=0.05):
             theme.mark_chance(panel, own.chance.mean())
         panel.set_title(f"{title}\n{protocol}")
         panel.tick_params("x", labelrotation=45 * (len(columns) > 2))

@@ -14,6 +14,11 @@ from bcirobust.tables.statistics import FEWEST
 
 WORTHWHILE_DB = 3.0
 """A defence that does not even double the attacker's energy fails."""
+_UNMEASURED = _AT_CHANCE, _NOT_OPTIMISED, _OUTSIDE = (
+    "unknown: at chance",
+    "unknown: the optimiser failed",
+    "unknown: outside the budgets",
+)
 _PAIR = ["victim", "undefended"]
 _MEANS = [
     *(f"extra_db_at_{n}" for n in LEVELS),
@@ -53,8 +58,8 @@ def defences(crossings: pd.DataFrame, defended: Mapping[str, Sequence[str]]) -> 
         for grid in ("grid_at_50_db", "grid_at_50_db_plain")
     )
     verdicts = {
-        "unknown: at chance": both.at_chance | both.at_chance_plain,
-        "unknown: the optimiser failed": ~(both.optimiser_ok & both.optimiser_ok_plain),
+        _AT_CHANCE: both.at_chance | both.at_chance_plain,
+        _NOT_OPTIMISED: ~(both.optimiser_ok & both.optimiser_ok_plain),
         "unknown: too few test trials": both.n_trials < FEWEST,
         "unknown: the budgets are too far apart": (table.least_extra_db - WORTHWHILE_DB).abs()
         < doubt,
@@ -63,7 +68,7 @@ def defences(crossings: pd.DataFrame, defended: Mapping[str, Sequence[str]]) -> 
         | ((both.weakest_takeover >= 0.5) & (both.weakest_takeover_plain < 0.5))
         | ((both.highest_takeover >= 0.5) & (both.highest_takeover_plain < 0.5)),
     }
-    verdict = np.select(list(verdicts.values()), list(verdicts), "unknown: outside the budgets")
+    verdict = np.select(list(verdicts.values()), list(verdicts), _OUTSIDE)
     table = table.assign(
         verdict=verdict,
         n_helped=1 * (verdict == "helps"),
@@ -80,13 +85,14 @@ def defences(crossings: pd.DataFrame, defended: Mapping[str, Sequence[str]]) -> 
 def _over_subjects(own: pd.DataFrame) -> dict[str, Any]:
     """A defence helps only if it does for every subject for whom that is known."""
     known = own[own.verdict.isin(["helps", "fails"])]
+    measured = own[~own.verdict.isin(_UNMEASURED)]
     verdicts = (known if len(known) else own).verdict.unique()
     return {
         **own[[*SPELLER, *_PAIR]].iloc[0],
         "subject": EVERYONE,
         "strength": own.strength.mean(),
-        "is_rough": known.is_rough.any(),
-        **known[_MEANS].mean(skipna=False),
+        "is_rough": measured.is_rough.any(),
+        **measured[_MEANS].mean(skipna=False),
         "verdict": "mixed" if len(known) and len(verdicts) > 1 else verdicts[0],
         **own[["n_helped", "n_failed", "n_subjects"]].sum(),
     }
