@@ -20,16 +20,16 @@ from torch.nn import functional as F
 
 import peers
 from bcirobust.cli import workflow_folder
-from bcirobust.config.discovery import by_pattern
-from bcirobust.config.folds import training_settings
-from bcirobust.config.plan import Plan
-from bcirobust.imagery.folds import split
 from bcirobust.imagery.front_end import FrontEnd
 from bcirobust.imagery.prepare import prepare
-from bcirobust.imagery.recipe import Recipe
+from bcirobust.imagery.protocols import split
+from bcirobust.imagery.training import Recipe
 from bcirobust.imagery.trials import NormalisedTrials
 from bcirobust.networks.network import Blueprint, Network
 from bcirobust.networks.stack import Stack
+from bcirobust.recordings.discovery import by_pattern
+from bcirobust.workflow.folds import training_settings
+from bcirobust.workflow.plan import Plan
 from timing import agreement, measure, row
 
 MODELS = ("eegnet", "shallow", "deep4")

@@ -17,10 +17,10 @@ import numpy as np
 import yaml
 from scipy.io import savemat
 
-from bcirobust import ledger
 from bcirobust.cli import workflow_folder
-from bcirobust.config.catalogue import PUBLIC
+from bcirobust.recordings.public.sources import PUBLIC
 from bcirobust.recordings.receipt import sha256_of
+from bcirobust.workflow import ledger
 from sizes import competition_iii, ssvep_benchmark
 
 P300, SSVEP = "results/benchmark/work/bci3_ii/A", "results/benchmark/work/wang2016/1"

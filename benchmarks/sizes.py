@@ -18,7 +18,7 @@ import yaml
 from scipy.io import savemat
 
 from bcirobust.cli import workflow_folder
-from bcirobust.config.catalogue import PUBLIC, WADSWORTH
+from bcirobust.recordings.public.sources import PUBLIC, WADSWORTH
 from bcirobust.recordings.public.wang2016 import FLICKER_ONSET, ROWS
 from bcirobust.recordings.run import Run, read_runs
 from bcirobust.recordings.subject import Subject

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 
 import peers
-from bcirobust.config.catalogue import SIMULATED
 from bcirobust.fields import Paradigm
+from bcirobust.perturbations import paper_p300, paper_ssvep
 from bcirobust.recordings.entry import DatasetEntry
+from bcirobust.recordings.public.sources import SIMULATED
 from bcirobust.recordings.subject import Subject
-from bcirobust.speller import prepare_p300, prepare_ssvep
-from bcirobust.speller.attacks import paper_p300, paper_ssvep
-from bcirobust.speller.p300 import P300Speller
-from bcirobust.speller.ssvep import SsvepSpeller
-from bcirobust.speller.victims.cca import Cca
-from bcirobust.speller.victims.riemann import XdawnRiemann
+from bcirobust.speller.p300 import prepare as prepare_p300
+from bcirobust.speller.p300.riemann import XdawnRiemann
+from bcirobust.speller.p300.speller import P300Speller
+from bcirobust.speller.ssvep import prepare as prepare_ssvep
+from bcirobust.speller.ssvep.cca import Cca
+from bcirobust.speller.ssvep.speller import SsvepSpeller
 from timing import agreement, measure, row
 
 

@@ -20,13 +20,15 @@ ROOT = Path(str(workflow.current_basedir)).resolve().parent
 sys.path.insert(0, str(ROOT / "scripts"))
 sys.path.append(str(Path.cwd()))
 
-from bcirobust import ledger, registry, watching
-from bcirobust.config import folds
-from bcirobust.config.plan import Plan
-from bcirobust.config.validation import check_choices
+from bcirobust.workflow import ledger
+from bcirobust.workflow import watching
+from bcirobust import registry
+from bcirobust.workflow import folds
+from bcirobust.workflow.plan import Plan
+from bcirobust.validation import check_choices
 from bcirobust.errors import InputError
-from bcirobust.fingerprint import fingerprint
-from bcirobust.tables.catalogue import SPELLER_TABLES, table_files, table_path
+from bcirobust.workflow.fingerprint import fingerprint
+from bcirobust.reporting.tables.names import SPELLER_TABLES, table_files, table_path
 
 ENVIRONMENT = str(ROOT / "envs/environment.yaml")
 STUDY = Path("results/{study}")

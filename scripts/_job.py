@@ -40,7 +40,7 @@ def _report(kind: type[BaseException], error: BaseException, trace: TracebackTyp
 
 
 def _record() -> None:
-    from bcirobust import ledger
+    from bcirobust.workflow import ledger
 
     if not hasattr(sys, "last_value"):  # which Python sets when an error ends the script
         ledger.record(study, Path(job.log[0]), job.input, job.output)

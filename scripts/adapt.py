@@ -1,7 +1,7 @@
 from _job import device, job
 
 from bcirobust.imagery.adaptation import predict_online
-from bcirobust.imagery.folds import load_trials, predictions, split
+from bcirobust.imagery.protocols import load_trials, predictions, split
 from bcirobust.networks.network import Network
 from bcirobust.runtime import select_device
 

@@ -2,7 +2,7 @@ from _job import job
 
 from pkgutil import resolve_name
 
-from bcirobust.imagery.folds import load_trials, predictions, split
+from bcirobust.imagery.protocols import load_trials, predictions, split
 
 training, scored = split(
     load_trials(job.input.trials, job.wildcards.protocol, job.params.front_end),

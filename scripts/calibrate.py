@@ -1,8 +1,8 @@
 from _job import device, job
 
 from bcirobust.imagery.calibration import calibration_curve
-from bcirobust.imagery.folds import load_trials, split
-from bcirobust.imagery.recipe import Recipe
+from bcirobust.imagery.protocols import load_trials, split
+from bcirobust.imagery.training import Recipe
 from bcirobust.networks.network import Network
 from bcirobust.runtime import select_device
 

@@ -1,7 +1,7 @@
 from _job import device, job
 
+from bcirobust.perturbations.templates import Templates
 from bcirobust.speller.loading import Setup, bound
-from bcirobust.speller.templates import Templates
 from bcirobust.storage import save_record
 
 speller = Setup(**job.params.setup, device=device()).load(job.input.victim, job.input.train)

@@ -1,6 +1,6 @@
 from _job import device, job
 
-from bcirobust.speller.curves import curves
+from bcirobust.evaluation.curves import curves
 from bcirobust.speller.loading import Setup, bound
 
 setup = Setup(**job.params.setup, device=device())

@@ -2,9 +2,9 @@ from _job import job
 
 import pandas as pd
 
-from bcirobust.speller.evaluation import evaluate
+from bcirobust.evaluation.scoring import evaluate
+from bcirobust.perturbations.templates import load_by_attack
 from bcirobust.speller.loading import Setup
-from bcirobust.speller.templates import load_by_attack
 
 setup = Setup(**job.params.setup)
 crafting, test = (setup.load(job.input.victim, path) for path in (job.input.train, job.input.test))

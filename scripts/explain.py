@@ -1,7 +1,7 @@
 from _job import job
 
 from bcirobust.imagery.explain import correlation_maps, first_filters, probes
-from bcirobust.imagery.folds import load_trials
+from bcirobust.imagery.protocols import load_trials
 from bcirobust.networks.network import Network
 from bcirobust.runtime import select_device
 

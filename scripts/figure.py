@@ -3,7 +3,7 @@ from _job import job
 from pathlib import Path
 from pkgutil import resolve_name
 
-from bcirobust.figures.theme import Inputs, save
+from bcirobust.reporting.figures.theme import Inputs, save
 
 tables = {Path(path).stem: path for path in job.input.tables}
 figure = resolve_name(job.params.drawing)(Inputs(tables, job.input.examples, job.params.dataset))

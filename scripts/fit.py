@@ -1,7 +1,7 @@
 from _job import job
 
 from bcirobust.speller.loading import Setup
-from bcirobust.watching import files_loaded, write_record
+from bcirobust.workflow.watching import files_loaded, write_record
 
 setup = Setup(**job.params.setup)
 package = setup.victim.replace(":", ".").partition(".")[0]

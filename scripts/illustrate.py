@@ -1,7 +1,7 @@
 from _job import job
 
+from bcirobust.perturbations.templates import Templates
 from bcirobust.speller.loading import Setup, bound
-from bcirobust.speller.templates import Templates
 from bcirobust.storage import save_arrays
 
 test = Setup(**job.params.setup).load(job.input.victim, job.input.test)

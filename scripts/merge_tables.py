@@ -2,7 +2,7 @@ from _job import job
 
 from pathlib import Path
 
-from bcirobust.tables.files import gather, write_all
+from bcirobust.reporting.tables.files import gather, write_all
 
 names = {Path(path).stem for path in job.input}
 tables = {

@@ -3,8 +3,8 @@ from _job import job, study
 import logging
 from pathlib import Path
 
-from bcirobust import ledger
-from bcirobust.report.page import render
+from bcirobust.reporting.report.page import render
+from bcirobust.workflow import ledger
 
 entries = {file: entry for file, entry in ledger.read(study).items() if file != job.output.page}
 versions = ledger.versions(entries, job.input.tables) | {

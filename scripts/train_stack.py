@@ -2,8 +2,8 @@ from _job import device, job
 
 import torch
 
-from bcirobust.imagery.folds import load_trials, split
-from bcirobust.imagery.recipe import Recipe
+from bcirobust.imagery.protocols import load_trials, split
+from bcirobust.imagery.training import Recipe
 from bcirobust.runtime import select_device
 
 fold, seeds, where = job.wildcards, job.params.seeds, select_device(device())

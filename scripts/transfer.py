@@ -1,8 +1,8 @@
 from _job import device, job
 
+from bcirobust.evaluation.transfer import transfer
+from bcirobust.perturbations.templates import Templates
 from bcirobust.speller.loading import Setup
-from bcirobust.speller.templates import Templates
-from bcirobust.speller.transfer import transfer
 
 setup = Setup(**job.params.setup, device=device())
 crafting, test = (setup.load(job.input.victim, path) for path in (job.input.train, job.input.test))

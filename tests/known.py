@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bcirobust.registry import DEFENCES
-from bcirobust.tables import imagery, spellers
+from bcirobust.reporting.tables import imagery, spellers
 
 BUDGETS = np.arange(10.0, 42, 2)
 DATASET = {"dataset": "d", "simulated": False}

@@ -13,7 +13,7 @@ from zipfile import ZipFile
 import numpy as np
 from scipy.io import savemat
 
-from bcirobust.config.catalogue import PUBLIC, WADSWORTH
+from bcirobust.recordings.public.sources import PUBLIC, WADSWORTH
 from bcirobust.recordings.public.wadsworth import III_TEST_TEXT
 
 PULSE_SECONDS = 0.5

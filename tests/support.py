@@ -13,12 +13,12 @@ import mne
 import numpy as np
 import yaml
 
-from bcirobust.config import folds
-from bcirobust.config.plan import Plan
 from bcirobust.imagery import prepare as imagery
 from bcirobust.imagery.front_end import FrontEnd
-from bcirobust.imagery.recipe import Recipe
+from bcirobust.imagery.training import Recipe
 from bcirobust.registry import SPELLERS, VICTIMS
+from bcirobust.workflow import folds
+from bcirobust.workflow.plan import Plan
 
 ROOT = Path(__file__).parents[1]
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
+from bcirobust.evaluation.transfer import craft_on_others
+from bcirobust.perturbations import margin
+from bcirobust.perturbations.templates import Templates, carried_over
 from bcirobust.registry import ATTACKS, SPELLERS
-from bcirobust.speller.attacks import margin
-from bcirobust.speller.templates import Templates, carried_over
-from bcirobust.speller.transfer import craft_on_others
 from bcirobust.speller.victim import strongest_affordable
 from bcirobust.storage import save_record
 from support import attacker_score, facing, prepared, simulated, spellers

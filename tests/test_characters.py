@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from bcirobust.errors import InputError
+from bcirobust.evaluation.scoring import Scored
 from bcirobust.registry import ATTACKS, SPELLERS
-from bcirobust.speller.evaluation import Scored
-from bcirobust.speller.victims.lda import Lda
+from bcirobust.speller.p300.lda import Lda
 from planted import KEYS, MATRIX, RATE, read, spelled
 from support import attacker_score, counted, dataset, facing, noted, saved
 

@@ -1,9 +1,9 @@
 import pytest
 import yaml
 
-from bcirobust.config import folds
 from bcirobust.errors import InputError
-from bcirobust.fingerprint import fingerprint
+from bcirobust.workflow import folds
+from bcirobust.workflow.fingerprint import fingerprint
 from support import dataset, plan, simulated
 
 

@@ -8,11 +8,16 @@ import pytest
 import yaml
 from scipy.io import savemat
 
-from bcirobust.config import schema
-from bcirobust.config.catalogue import PUBLIC
+from bcirobust import settings as schema
 from bcirobust.recordings.entry import DatasetEntry
+from bcirobust.recordings.public.sources import PUBLIC
 from bcirobust.registry import ATTACKS, BASELINES, NETWORKS, VICTIMS
-from bcirobust.tables.catalogue import IMAGERY_TABLES, PAPER_TABLES, SPELLER_TABLES, TRIAL_COUNTS
+from bcirobust.reporting.tables.names import (
+    IMAGERY_TABLES,
+    PAPER_TABLES,
+    SPELLER_TABLES,
+    TRIAL_COUNTS,
+)
 from planted import cued, read
 from support import ROOT, plan, snakemake
 

@@ -10,7 +10,7 @@ from scipy.io import savemat
 
 from bcirobust.errors import InputError
 from bcirobust.recordings.public.download import fetch
-from bcirobust.watching import generation
+from bcirobust.workflow.watching import generation
 from miniatures import serving
 from support import dataset
 

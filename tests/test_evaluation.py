@@ -8,14 +8,14 @@ import scipy
 import torch
 
 from bcirobust.errors import InputError
+from bcirobust.evaluation.curves import curves
+from bcirobust.evaluation.scoring import Scored, against_delay
+from bcirobust.evaluation.transfer import transfer
+from bcirobust.perturbations import margin
+from bcirobust.perturbations.templates import Templates
 from bcirobust.registry import SPELLERS
-from bcirobust.speller.attacks import margin
-from bcirobust.speller.curves import curves
-from bcirobust.speller.evaluation import Scored, against_delay
-from bcirobust.speller.templates import Templates
-from bcirobust.speller.transfer import transfer
-from bcirobust.speller.victims.cca import Cca
-from bcirobust.speller.victims.lda import Lda
+from bcirobust.speller.p300.lda import Lda
+from bcirobust.speller.ssvep.cca import Cca
 from planted import KEYS, MATRIX, RATE, cued, read, spelled
 from support import facing, p300_trials, saved, spellers, ssvep_trials
 

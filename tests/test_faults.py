@@ -6,9 +6,9 @@ import mne
 import numpy as np
 import pytest
 
-from bcirobust.config.catalogue import WADSWORTH
 from bcirobust.errors import InputError
-from bcirobust.imagery.baselines import tangent_space
+from bcirobust.imagery.classical import tangent_space
+from bcirobust.recordings.public.sources import WADSWORTH
 from bcirobust.registry import ATTACKS
 from bcirobust.storage import field_values
 from support import counted, dataset, facing, noted, prepared, saved, simulated_raw

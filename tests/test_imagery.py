@@ -10,15 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bcirobust.channels import mirror_order
-from bcirobust.config import folds
-from bcirobust.imagery import baselines, explain
+from bcirobust.imagery import classical as baselines
+from bcirobust.imagery import explain
 from bcirobust.imagery.adaptation import predict_online
 from bcirobust.imagery.batches import Augmentation, Batches, resamplers
 from bcirobust.imagery.calibration import calibration_curve, finetune
-from bcirobust.imagery.folds import split
 from bcirobust.imagery.front_end import FrontEnd, align, moving_standardise
-from bcirobust.imagery.recipe import collapse
+from bcirobust.imagery.protocols import split
+from bcirobust.imagery.training import collapse
 from bcirobust.imagery.trials import NormalisedTrials
+from bcirobust.workflow import folds
 from support import prepared, recipe, simulated
 
 CPU = torch.device("cpu")

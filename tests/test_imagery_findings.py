@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from bcirobust.recordings.audit import audit
-from bcirobust.report import imagery
+from bcirobust.reporting.report import imagery
 from known import DATASET, fold, imagery_tables
 
 

@@ -9,11 +9,11 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import RidgeClassifier
 
 import peers
-from bcirobust.speller.attacks import paper_p300
-from bcirobust.speller.p300 import P300Speller, flash_auc
-from bcirobust.speller.victims import eegnet
-from bcirobust.speller.victims.lda import Lda
-from bcirobust.speller.victims.riemann import XdawnRiemann
+from bcirobust.perturbations import paper_p300
+from bcirobust.speller.p300 import eegnet
+from bcirobust.speller.p300.lda import Lda
+from bcirobust.speller.p300.riemann import XdawnRiemann
+from bcirobust.speller.p300.speller import P300Speller, flash_auc
 from support import p300_trials, prepared, simulated, spellers, user_score
 
 

@@ -9,16 +9,16 @@ import pytest
 import torch
 import yaml
 
-from bcirobust.config.folds import OUTLIER_LIMIT
-from bcirobust.imagery.baselines import tangent_space
+from bcirobust.evaluation.curves import curves
+from bcirobust.imagery.classical import tangent_space
 from bcirobust.imagery.explain import correlation_maps
 from bcirobust.imagery.front_end import FrontEnd
 from bcirobust.imagery.prepare import prepare
 from bcirobust.inspection.description import describe
+from bcirobust.perturbations import margin, paper_p300, paper_ssvep
 from bcirobust.registry import SPELLERS
-from bcirobust.speller.attacks import margin, paper_p300, paper_ssvep
-from bcirobust.speller.curves import curves
 from bcirobust.speller.scores import spr_at_score
+from bcirobust.workflow.folds import OUTLIER_LIMIT
 from support import attacker_score, dataset, facing, plan, prepared, recipe, user_score
 
 

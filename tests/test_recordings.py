@@ -5,8 +5,8 @@ import mne_bids
 import numpy as np
 import pytest
 
-from bcirobust.config.catalogue import WADSWORTH
 from bcirobust.errors import InputError
+from bcirobust.recordings.public.sources import WADSWORTH
 from support import dataset, prepared, saved, simulated_raw
 
 mne.set_log_level("error")

@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score, precision_score, recall_score, roc_auc_score
 
 from bcirobust.imagery.scores import class_scores, drop, normalised_to_two
+from bcirobust.reporting.tables.files import published
 from bcirobust.speller.scores import (
     area_under_curve,
     information_transfer_rate,
     p300_seconds,
     spr_at_score,
 )
-from bcirobust.tables.files import published
 
 
 def test_itr_gives_the_six_clean_rows_of_table_one():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bcirobust.errors import InputError
-from bcirobust.imagery.baselines import tangent_space
+from bcirobust.imagery.classical import tangent_space
 from bcirobust.recordings.audit import audit
 from bcirobust.recordings.labels import tell_time
 from bcirobust.recordings.picks import electrodes

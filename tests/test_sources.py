@@ -8,8 +8,8 @@ import pytest
 from scipy.io import savemat
 
 import miniatures
-from bcirobust.config.catalogue import PUBLIC
 from bcirobust.errors import InputError
+from bcirobust.recordings.public.sources import PUBLIC
 from planted import RATE, cued, write_edf
 from support import dataset, facing, prepared, user_score
 

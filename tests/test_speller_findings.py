@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bcirobust.report import spellers
+from bcirobust.reporting.report import spellers
 from known import DATASET, facing, falling, speller_tables
 
 NEVER, ALWAYS = falling(-50), falling(99)

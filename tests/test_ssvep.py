@@ -7,9 +7,9 @@ import torch
 
 import peers
 from bcirobust.errors import InputError
-from bcirobust.speller.attacks import paper_ssvep
-from bcirobust.speller.victims.cca import references
-from bcirobust.speller.victims.trca import EnsembleTrca
+from bcirobust.perturbations import paper_ssvep
+from bcirobust.speller.ssvep.cca import references
+from bcirobust.speller.ssvep.trca import EnsembleTrca
 from support import spellers, ssvep_trials, user_score
 
 

@@ -6,10 +6,10 @@ from scipy import stats
 
 from bcirobust.chance import at_chance
 from bcirobust.errors import InputError
-from bcirobust.figures import scalp
+from bcirobust.evaluation.statistics import holm, interval, paired_tests
+from bcirobust.reporting.figures import scalp
+from bcirobust.reporting.tables.files import write
 from bcirobust.storage import load_arrays
-from bcirobust.tables.files import write
-from bcirobust.tables.statistics import holm, interval, paired_tests
 
 
 def test_intervals_cover_the_true_score_about_95_times_in_100():

@@ -1,7 +1,7 @@
 # Inputs and params of the figures and the report.
 
 from snakemake import __version__ as snakemake_version
-from bcirobust.figures.catalogue import planned
+from bcirobust.reporting.figures.kinds import planned
 
 
 @cache

@@ -1,6 +1,6 @@
 # Which jobs each table is gathered from.
 
-from bcirobust.figures.catalogue import has_transfer
+from bcirobust.reporting.figures.kinds import has_transfer
 
 
 def described(dataset):

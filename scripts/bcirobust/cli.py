@@ -19,7 +19,7 @@ With no target it builds your config's studies, or else a demo on simulated EEG.
 def workflow_folder() -> Path:
     """The wheel's copy of the workflow, or the checkout that this file is in."""
     here = Path(__file__).resolve().parent
-    return here / "workflow" if (here / "workflow").is_dir() else here.parents[1]
+    return here / "bundle" if (here / "bundle").is_dir() else here.parents[1]
 
 
 def snakemake_arguments(arguments: list[str]) -> list[str]:
@@ -68,7 +68,7 @@ def _run(arguments: list[str]) -> None:
         case [] | ["inspect", *_]:
             sys.exit(USAGE)
         case _:
-            from bcirobust.config.validation import load_yaml
+            from bcirobust.validation import load_yaml
 
             for path in config_files(arguments):  # Snakemake would answer with a traceback
                 load_yaml(path)

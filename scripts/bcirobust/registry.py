@@ -21,11 +21,11 @@ class Entry:
 
 
 def _victim(target: str, *settings: str) -> Entry:
-    return Entry(f"bcirobust.speller.victims.{target}", settings)
+    return Entry(f"bcirobust.speller.{target}", settings)
 
 
 def _attack(target: str, *settings: str) -> Entry:
-    return Entry(f"bcirobust.speller.attacks.{target}", settings)
+    return Entry(f"bcirobust.perturbations.{target}", settings)
 
 
 def _optimised_attacks(evasive: str, *settings: str) -> dict[str, Entry]:
@@ -33,25 +33,25 @@ def _optimised_attacks(evasive: str, *settings: str) -> dict[str, Entry]:
         "margin": _attack("margin:craft", *settings),
         "jitter": _attack("margin:craft", "delays_ms", *settings),
         "evasive": Entry(
-            f"bcirobust.speller.detectors.{evasive}.evade", ("false_alarms", *settings)
+            f"bcirobust.evaluation.detectors.{evasive}.evade", ("false_alarms", *settings)
         ),
     }
 
 
 VICTIMS = {
     "p300": {
-        "xdawn_riemann": _victim("riemann:XdawnRiemann", "xdawn_filters"),
-        "ridge_riemann": _victim("riemann:RidgeRiemann", "xdawn_filters", "defence_cost"),
-        "lda": _victim("lda:Lda"),
-        "ridge_lda": _victim("lda:RidgeLda", "defence_cost"),
-        "eegnet": _victim("eegnet:EegNet", "seed"),
-        "robust_eegnet": _victim("eegnet:RobustEegNet", "seed", "defence_cost"),
+        "xdawn_riemann": _victim("p300.riemann:XdawnRiemann", "xdawn_filters"),
+        "ridge_riemann": _victim("p300.riemann:RidgeRiemann", "xdawn_filters", "defence_cost"),
+        "lda": _victim("p300.lda:Lda"),
+        "ridge_lda": _victim("p300.lda:RidgeLda", "defence_cost"),
+        "eegnet": _victim("p300.eegnet:EegNet", "seed"),
+        "robust_eegnet": _victim("p300.eegnet:RobustEegNet", "seed", "defence_cost"),
     },
     "ssvep": {
-        "cca": _victim("cca:Cca", "harmonics"),
-        "ridge_cca": _victim("cca:RidgeCca", "harmonics", "defence_cost"),
-        "fbcca": _victim("cca:FilterBankCca", "harmonics"),
-        "etrca": _victim("trca:EnsembleTrca"),
+        "cca": _victim("ssvep.cca:Cca", "harmonics"),
+        "ridge_cca": _victim("ssvep.cca:RidgeCca", "harmonics", "defence_cost"),
+        "fbcca": _victim("ssvep.cca:FilterBankCca", "harmonics"),
+        "etrca": _victim("ssvep.trca:EnsembleTrca"),
     },
 }
 
@@ -91,20 +91,20 @@ class Paradigm:
 _PASSBAND = ("band", "trim_band", "mains")
 SPELLERS = {
     "p300": Paradigm(
-        Entry("bcirobust.speller.prepare_p300:prepare", (*_PASSBAND, "filter", "epoch", "repeats")),
-        Entry("bcirobust.speller.p300:P300Speller"),
+        Entry("bcirobust.speller.p300.prepare:prepare", (*_PASSBAND, "filter", "epoch", "repeats")),
+        Entry("bcirobust.speller.p300.speller:P300Speller"),
         _attack("paper_p300:budget", "epsilon"),
-        Entry("bcirobust.speller.detectors.matched:MatchedFilter.fit", ("false_alarms",)),
-        Entry("bcirobust.speller.examples:p300"),
+        Entry("bcirobust.evaluation.detectors.matched:MatchedFilter.fit", ("false_alarms",)),
+        Entry("bcirobust.evaluation.examples:p300"),
     ),
     "ssvep": Paradigm(
         Entry(
-            "bcirobust.speller.prepare_ssvep:prepare", (*_PASSBAND, "window", "calibration_blocks")
+            "bcirobust.speller.ssvep.prepare:prepare", (*_PASSBAND, "window", "calibration_blocks")
         ),
-        Entry("bcirobust.speller.ssvep:SsvepSpeller"),
+        Entry("bcirobust.speller.ssvep.speller:SsvepSpeller"),
         _attack("paper_ssvep:budget", "spr_db"),
-        Entry("bcirobust.speller.detectors.quiet:QuietPower.fit", ("false_alarms",)),
-        Entry("bcirobust.speller.examples:ssvep"),
+        Entry("bcirobust.evaluation.detectors.quiet:QuietPower.fit", ("false_alarms",)),
+        Entry("bcirobust.evaluation.examples:ssvep"),
     ),
 }
 
@@ -116,8 +116,8 @@ NETWORKS = {
 }
 
 BASELINES = {
-    "tangent": Entry("bcirobust.imagery.baselines:tangent_space"),
-    "fbcsp": Entry("bcirobust.imagery.baselines:filter_bank_csp"),
+    "tangent": Entry("bcirobust.imagery.classical:tangent_space"),
+    "fbcsp": Entry("bcirobust.imagery.classical:filter_bank_csp"),
 }
 
 

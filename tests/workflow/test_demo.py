@@ -77,6 +77,6 @@ def test_the_decoders_are_good_but_not_perfect(demo):
 
 
 def test_the_slurm_profile_is_reachable_from_the_installed_package(bcirobust, tmp_path):
-    assert "workflow/profiles/slurm" in run(
+    assert "bundle/profiles/slurm" in run(
         [bcirobust, "-n", "--profile", "slurm", "--executor", "local", "--cores", "1"], tmp_path
     )

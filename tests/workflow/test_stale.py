@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import helper
-from bcirobust.speller.victims.cca import Cca
+from bcirobust.speller.ssvep.cca import Cca
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from bcirobust.arrays import FloatArray
-from bcirobust.imagery.recipe import collapse
+from bcirobust.imagery.training import collapse
 from bcirobust.imagery.trials import NormalisedTrials, stretches
 from bcirobust.networks.network import Network
 

@@ -10,7 +10,7 @@ import torch
 from tqdm import tqdm
 
 from bcirobust.imagery.batches import Batch
-from bcirobust.imagery.recipe import Recipe
+from bcirobust.imagery.training import Recipe
 from bcirobust.imagery.trials import NormalisedTrials
 from bcirobust.networks.network import Network
 

@@ -7,11 +7,10 @@ from typing import Any
 import mne
 import yaml
 
-from bcirobust.config import discovery
 from bcirobust.errors import InputError, listed
 from bcirobust.inspection.guess import Guess, guess
 from bcirobust.inspection.offers import Offer, offers
-from bcirobust.recordings import picks
+from bcirobust.recordings import discovery, picks
 from bcirobust.recordings.breaks import breaks
 from bcirobust.recordings.entry import FILL_IN, DatasetEntry
 from bcirobust.recordings.files import read_file

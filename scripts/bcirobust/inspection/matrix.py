@@ -11,7 +11,7 @@ from bcirobust.recordings.entry import FILL_IN
 from bcirobust.recordings.flags import flagged_at
 from bcirobust.recordings.formats.bci2000 import Header
 from bcirobust.recordings.recording import TARGET_FLAGS, Events, Recording
-from bcirobust.speller.rounds import between_pauses
+from bcirobust.speller.p300.rounds import between_pauses
 
 
 def guess(

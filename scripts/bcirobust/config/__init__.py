@@ -1,1 +1,0 @@
-"""From config files to a checked plan. Imports nothing heavy: every job parses it."""

@@ -1,0 +1,1 @@
+"""Decoder × perturbation: scores, curves, detectors, transfer and their statistics."""

@@ -1,0 +1,131 @@
+"""From what the speller typed to the rows of the score tables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from bcirobust.chance import at_chance
+from bcirobust.perturbations.templates import Templates
+from bcirobust.speller.scores import information_transfer_rate
+from bcirobust.speller.speller import Outcome, Speller
+
+
+@dataclass(frozen=True)
+class Scored:
+    perturbation: str
+    outcome: Outcome
+    speller: Speller[Any]
+    is_attack: bool = True
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.speller.trials.labels[self.outcome.members]
+
+    @property
+    def hits(self) -> dict[str, np.ma.MaskedArray]:
+        """(trials, variants) for each score: whether the wanted character was typed.
+
+        `takeover` leaves out the pairs in which the attacker's character is typed anyway.
+        """
+        typed = self.outcome.typed
+        attackers = np.arange(typed.shape[1])
+        anyway = self.speller.unattacked[self.outcome.repeats].typed == attackers
+        return {
+            "user_score": np.ma.array(typed == self.labels[:, None]),
+            "attacker_score": np.ma.array(typed == attackers, mask=not self.is_attack),
+            "takeover": np.ma.array(typed == attackers, mask=anyway | (not self.is_attack)),
+        }
+
+    def shares(self, axis: int | None = None) -> dict[str, Any]:
+        """Each score over all pairs, or along an axis; NaN where it does not apply."""
+        return {
+            name: np.ma.filled(np.ma.array(hit.mean(axis), float), np.nan)
+            for name, hit in self.hits.items()
+        }
+
+    def _keys(self) -> dict[str, Any]:
+        return {"perturbation": self.perturbation, "repeats": self.outcome.repeats}
+
+    def means(self) -> dict[str, Any]:
+        scores = {name: float(share) for name, share in self.shares().items()}
+        return self._keys() | scores | {"n_trials": len(self.labels)}
+
+    def by_character(self) -> pd.DataFrame:
+        """One row for each attacker character; without an attack, one row, the mean of the runs."""
+        outcome, trials, columns = self.outcome, self.speller.trials, self.shares(axis=0)
+        for who in ("user", "attacker"):
+            score = columns[f"{who}_score"]
+            rate = information_transfer_rate(score, len(trials.characters), outcome.seconds)
+            columns[f"{who}_itr"] = np.where(np.isnan(score), np.nan, rate)
+        for name in ("trial_spr_db", "period_spr_db"):
+            spr = getattr(outcome, name)
+            columns[name] = np.nan if spr is None else spr.mean(axis=0, dtype=float)
+        frame = pd.DataFrame(columns).assign(flash_auc=outcome.flash_auc).astype(float)
+        if not self.is_attack:
+            frame = frame.mean().to_frame().T
+        keys = self._keys() | {"attacker_char": trials.characters if self.is_attack else None}
+        sizes = {"n_trials": len(self.labels), "n_characters": len(trials.characters)}
+        return frame.assign(**keys, **sizes, n_columns=trials.n_columns, **self._guessing())
+
+    def _guessing(self) -> dict[str, Any]:
+        """What guessing scores, and whether it could have done as well as the clean speller."""
+        trials, labels = self.speller.trials, self.labels
+        hits = self.speller.unattacked[self.outcome.repeats].typed[:, 0] == labels
+        chance, is_telling = trials.chance(labels), trials.telling(labels)
+        return {
+            "chance": chance,
+            "at_chance": bool(at_chance(hits[is_telling].mean(), is_telling.sum(), chance)),
+        }
+
+    def by_trial(self) -> pd.DataFrame:
+        """The variants share their trials, so intervals resample these rows."""
+        characters = np.array(self.speller.trials.characters)
+        return pd.DataFrame(
+            {
+                **self._keys(),
+                "trial": np.arange(len(self.speller.trials))[self.outcome.members],
+                "user_char": characters[self.labels],
+                "typed_char": characters[self.outcome.typed[:, 0]]
+                if self.perturbation == "none"
+                else None,
+                **self.shares(axis=1),
+            }
+        )
+
+
+def evaluate(
+    test: Speller[Any],
+    crafting: Speller[Any],
+    attacks: Mapping[str, Templates],
+    *,
+    noise_runs: int,
+    seed: int,
+) -> Iterator[Scored]:
+    """Clean, under noise of the attacks' energy, and under each attack."""
+    spr_db = next(iter(attacks.values())).spr_db
+    noise = test.baselines(crafting, spr_db, noise_runs, np.random.default_rng(seed))
+    for name, outcomes in [("none", test.clean()), *noise]:
+        yield from (Scored(name, outcome, test, is_attack=False) for outcome in outcomes)
+    for name, templates in attacks.items():
+        yield from (Scored(name, o, test) for o in test.attacked(templates.facing(test)))
+
+
+def against_delay(
+    test: Speller[Any], attacks: Mapping[str, Templates], delays_ms: Sequence[float]
+) -> pd.DataFrame:
+    """Figure 6: mean and deviation over attacker characters, as the template comes later."""
+    rows = []
+    for name, templates in attacks.items():
+        for delay in tqdm(delays_ms, unit="delay"):
+            for outcome in test.attacked(templates.facing(test), test.samples(delay)):
+                scored = Scored(name, outcome, test)
+                by_character = scored.shares(axis=0)
+                spread = {
+                    f"{who}_sd": by_character[f"{who}_score"].std() for who in ("user", "attacker")
+                }
+                rows.append(scored.means() | {"delay_ms": float(delay)} | spread)
+    return pd.DataFrame(rows)

@@ -1,0 +1,11 @@
+"""A control: the attacker's frequency as a plain sinusoid, the same in every channel."""
+
+import numpy as np
+from torch import Tensor
+
+from bcirobust.speller.ssvep.speller import SsvepSpeller
+
+
+def craft(speller: SsvepSpeller, spr_db: float) -> Tensor:
+    frequencies = speller.trials.frequencies
+    return speller.scaled(speller.sinusoids(frequencies, np.zeros_like(frequencies)), spr_db)

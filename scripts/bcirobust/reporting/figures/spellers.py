@@ -1,0 +1,189 @@
+"""Speller figures that are drawn from tables, alike for both paradigms."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bcirobust.reporting.figures import theme
+from bcirobust.reporting.figures.theme import Inputs
+from bcirobust.reporting.tables.files import EVERYONE
+from bcirobust.reporting.tables.pooling import most_repeats
+
+SCORE_RANGE = (-0.03, 1.03)
+
+
+def _repeats(frame: pd.DataFrame) -> str:
+    return "" if frame.repeats.isna().all() else f", {frame.repeats.max()} repeats"
+
+
+def _over_subjects(frame: pd.DataFrame) -> str:
+    n = frame.subject.nunique()
+    return (f"mean of {n} subjects" if n > 1 else f"subject {frame.subject.iloc[0]}") + _repeats(
+        frame
+    )
+
+
+def _chance(inputs: Inputs) -> float:
+    return most_repeats(inputs.table("speller_summary")).chance.mean()
+
+
+def scores(inputs: Inputs) -> Figure:
+    table = most_repeats(inputs.table("speller_summary"))
+    shown = table[table.subject == EVERYONE] if (table.subject == EVERYONE).any() else table
+    figure, axes = theme.panels(2, 1, 1.7, sharex=True)
+    figure.set_figwidth(theme.WIDTH)
+    for panel, who in zip(axes.flat, ("user", "attacker"), strict=True):
+        theme.dots(
+            panel,
+            shown,
+            "perturbation",
+            f"{who}_score",
+            "victim",
+            theme.styles(shown.victim),
+            shown.perturbation.unique(),
+        )
+        theme.mark_chance(panel, _chance(inputs))
+        panel.set(ylabel=f"{who} score", ylim=SCORE_RANGE)
+    spr = shown.trial_spr_db.mean()
+    figure.suptitle(f"{_over_subjects(table[table.subject != EVERYONE])}; trial SPR {spr:.1f} dB")
+    theme.legend_below(figure)
+    return figure
+
+
+def _grid(axes: Axes, values: np.ndarray, labels: Any = None, size: float = 6) -> Any:
+    """A matrix of scores, each cell with its value, or with its label above that."""
+    image = axes.imshow(values, cmap="viridis", vmin=0, vmax=1, aspect="auto")
+    for (row, column), value in np.ndenumerate(values if values.size <= 256 else []):
+        if not np.isnan(value):
+            text = (
+                f"{value:.2f}"
+                if labels is None
+                else f"{labels[row * values.shape[1] + column]}\n{value:.2f}"
+            )
+            axes.text(
+                column,
+                row,
+                text,
+                ha="center",
+                va="center",
+                size=size,
+                color="k" if value > 0.6 else "w",
+            )
+    axes.spines[:].set_visible(False)
+    return image
+
+
+def keyboard(inputs: Inputs) -> Figure:
+    table = most_repeats(inputs.table("speller_scores")).dropna(subset="attacker_char")
+    victim, attack, n_columns = table[["victim", "perturbation", "n_columns"]].iloc[0]
+    table = table[(table.victim == victim) & (table.perturbation == attack)]
+    n_rows = -(-table.n_characters.iloc[0] // n_columns)
+    figure, axes = theme.wrapped(table.subject.nunique(), height=0.33 * n_rows + 0.35)
+    for panel, (subject, own) in zip(axes, table.groupby("subject", sort=False), strict=True):
+        cells = np.pad(
+            own.attacker_score, (0, n_rows * n_columns - len(own)), constant_values=np.nan
+        )
+        image = _grid(panel, cells.reshape(n_rows, n_columns), own.attacker_char.tolist())
+        panel.set(
+            title=f"subject {subject}: mean {own.attacker_score.mean():.2f}", xticks=[], yticks=[]
+        )
+    figure.colorbar(image, ax=axes, label="attacker score", aspect=30)
+    figure.suptitle(f"{attack} against {victim}{_repeats(table)}")
+    return figure
+
+
+def delay(inputs: Inputs) -> Figure:
+    table = most_repeats(inputs.table("speller_delays"))
+    look = theme.styles(table.perturbation)
+    figure, axes = theme.panels(table.victim.nunique(), 2, 1.8, sharex=True, sharey=True)
+    for row, (victim, own) in zip(axes, table.groupby("victim", sort=False), strict=True):
+        for panel, who in zip(row, ("attacker", "user"), strict=True):
+            for attack, curve in own.groupby("perturbation", sort=False):
+                mean, spread = (
+                    curve.groupby("delay_ms")[[f"{who}_score", f"{who}_sd"]].mean().T.to_numpy()
+                )
+                delays = np.unique(curve.delay_ms)
+                panel.plot(delays, mean, label=attack, **look[attack])
+                panel.fill_between(
+                    delays,
+                    mean - spread,
+                    mean + spread,
+                    color=look[attack]["color"],
+                    alpha=0.15,
+                    lw=0,
+                )
+            theme.mark_chance(panel, _chance(inputs))
+            panel.set(title=f"{victim}: {who} score", ylim=SCORE_RANGE)
+    theme.label_edges(axes, "delay (ms)", "score")
+    figure.suptitle(_over_subjects(table))
+    theme.legend_below(figure)
+    return figure
+
+
+def _against_spr(inputs: Inputs, value: str, label: str) -> tuple[Figure, list[Axes], pd.DataFrame]:
+    table = most_repeats(inputs.table("speller_curves"))
+    rated = inputs.table("speller_summary").query("perturbation == 'none'")
+    rated = rated[~rated.at_chance | rated.groupby("victim").at_chance.transform("all")]
+    table = table.merge(rated[["subject", "victim", "repeats"]])
+    look = theme.styles(table.perturbation)
+    figure, axes = theme.wrapped(table.victim.nunique(), sharex=True, sharey=True)
+    for panel, (victim, own) in zip(axes, table.groupby("victim", sort=False), strict=True):
+        for attack, curve in own.groupby("perturbation", sort=False):
+            panel.plot(
+                curve.groupby("trial_spr_db")[value].mean(),
+                label=attack,
+                markersize=3,
+                **look[attack],
+            )
+        panel.set(title=victim, ylim=SCORE_RANGE)
+    theme.label_edges(axes, "trial SPR (dB); weaker →", label)
+    figure.suptitle(_over_subjects(table))
+    return figure, axes, table
+
+
+def curves(inputs: Inputs) -> Figure:
+    figure, axes, _ = _against_spr(inputs, "takeover", "takeover")
+    for panel in axes:
+        panel.grid(linewidth=0.3)
+    theme.legend_below(figure)
+    return figure
+
+
+def detector(inputs: Inputs) -> Figure:
+    figure, axes, table = _against_spr(inputs, "detection_rate", "windows with an alarm")
+    for panel, (_, own) in zip(axes, table.groupby("victim", sort=False), strict=True):
+        panel.axhline(
+            own.false_alarm_rate.mean(), color=theme.GREY, linestyle=":", label="false alarms"
+        )
+    theme.legend_below(figure)
+    return figure
+
+
+def transfer(inputs: Inputs) -> Figure:
+    table = most_repeats(inputs.table("speller_transfer"))
+    victim = table.victim.iloc[0]
+    matrices = {
+        ("subject", f"between subjects ({victim})"): table[
+            (table.victim == victim) & (table.source_victim == victim)
+        ],
+        ("victim", "between victims (mean of subjects)"): table[
+            table.source_subject == table.subject
+        ],
+    }
+    figure, axes = theme.panels(1, 2, 2.9)
+    for panel, ((key, title), rows) in zip(axes.flat, matrices.items(), strict=True):
+        names = list(rows[key].unique())
+        sources = [*names, *(name for name in rows[f"source_{key}"].unique() if name not in names)]
+        matrix = rows.pivot_table("takeover", f"source_{key}", key).reindex(sources, columns=names)
+        size = float(np.clip(70 / len(sources), 3, 7))
+        image = _grid(panel, matrix.to_numpy(), size=min(size, 6))
+        slanted: dict[str, Any] = {"rotation": 35, "ha": "right"} if key == "victim" else {}
+        panel.set_xticks(range(len(names)), names, size=size, **slanted)
+        panel.set_yticks(range(len(sources)), sources, size=size)
+        panel.set(title=title, xlabel=f"attacked {key}", ylabel="crafted on")
+    figure.colorbar(image, ax=axes, label="takeover", aspect=30)
+    figure.suptitle(f"margin at {table.trial_spr_db.mean():.1f} dB{_repeats(table)}")
+    return figure

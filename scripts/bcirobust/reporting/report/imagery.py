@@ -1,0 +1,120 @@
+"""The motor-imagery findings in plain words, from the tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from bcirobust.reporting.report.words import Tables, by_sentence, headline_rows, subjects
+
+PROTOCOLS = {
+    "loso": "On a new person",
+    "loso_all": "On all trials of a new person",
+    "within": "Trained on the person's own labels",
+    "pooled": "Trained on everyone's labels",
+}
+
+
+def warnings(tables: Tables) -> Iterator[str]:
+    """Decoders whose score guessing could have reached, with every seed."""
+    scores = tables["imagery_scores"]
+    guessing = scores.groupby(
+        ["model", "recipe", "subject", "protocol"], sort=False
+    ).at_chance.all()
+    pairs = [
+        (subject, f"{model} ({recipe}; {', '.join(own.protocol)})")
+        for (model, recipe, subject), own in guessing[guessing]
+        .reset_index()
+        .groupby(["model", "recipe", "subject"], sort=False)
+    ]
+    for decoder, names in by_sentence(pairs).items():
+        yield (
+            f"At chance on clean data: {decoder}, for {subjects(names)}. A map from it says little."
+        )
+
+
+def findings(tables: Tables) -> Iterator[str]:
+    summary = tables["imagery_summary"]
+    yield from _accuracies(summary)
+    yield from _drops(tables["imagery_drop"])
+    yield from map(_calibration, headline_rows(tables, "imagery_calibration_needed"))
+    for row in tables["imagery_ablation"].itertuples():
+        is_clear = row.change_low > 0 or row.change_high < 0
+        pair = summary.query("model == @row.model and protocol == @row.protocol")
+        is_guessing = pair.at_chance[pair.recipe.isin([row.recipe, row.base])].all()
+        if row.protocol == "loso" and not is_guessing and (is_clear or row.recipe == "balanced"):
+            yield _ablation(row)
+    if not (similarity := tables["imagery_map_similarity"]).empty:
+        yield (
+            "The models' correlation maps agree with a mean r of "
+            f"{similarity.similarity.mean():.2f}."
+        )
+
+
+def _accuracies(summary: pd.DataFrame) -> Iterator[str]:
+    """All decoders in the config's order: the best of several test scores would flatter."""
+    run = set(summary.protocol)
+    for protocol, words in PROTOCOLS.items():
+        if protocol in run and not (protocol == "loso_all" and "loso" in run):
+            rows = summary[summary.protocol == protocol]
+            takes = (
+                f" From that person they take {' or '.join(rows.uses.unique())}."
+                * protocol.startswith("loso")
+            )
+            yield (
+                f"{words}, where chance is {rows.chance.iloc[0]:.0%}: "
+                f"{'; '.join(map(_accuracy, rows.itertuples()))}.{takes}"
+            )
+
+
+def _accuracy(row: Any) -> str:
+    interval = f"95 % interval {row.accuracy_low:.0%} to {row.accuracy_high:.0%}"
+    details = "too few trials for an interval" if pd.isna(row.accuracy_low) else interval
+    return (
+        f"{row.model} with {row.recipe} scores {row.accuracy:.1%} "
+        f"({'at chance, ' * row.at_chance}{details})"
+    )
+
+
+def _drops(drops: pd.DataFrame) -> Iterator[str]:
+    if drops.empty:
+        return
+    rated = drops[drops.protocol == drops.protocol.iloc[0]].dropna(subset="drop")
+    for (recipe, protocol), rows in rated.groupby(["recipe", "protocol"], sort=False):
+        if recipe in ("thesis", "tuned", drops.recipe.iloc[0]):
+            each = ", ".join(f"{row.model} {row.drop:.0%}" for row in rows.itertuples())
+            yield (
+                f"Share of the margin above chance that is lost on a new person ({recipe}, "
+                f"{protocol}): {each}."
+            )
+
+
+def _calibration(row: Any) -> str:
+    opening = f"Pretrained on the others, {row.model} ({row.recipe})"
+    if row.at_chance:
+        return (
+            f"{opening} has nothing to match: trained on the person's own trials, it is at chance."
+        )
+    within = f"its within-subject accuracy of {row.within_accuracy:.1%}"
+    if pd.isna(row.n_to_match):
+        outcome = f"never reaches {within}"
+    elif row.n_to_match:
+        outcome = f"matches {within} after {row.n_to_match} labelled trials"
+    else:
+        outcome = f"matches {within} with no labelled trial"
+    return f"{opening} {outcome}; with all {row.n_all} it scores {row.accuracy_at_all:.1%}."
+
+
+def _ablation(row: Any) -> str:
+    verdicts = {
+        "helps": row.change_low > 0,
+        "hurts": row.change_high < 0,
+        "cannot be judged on so few subjects": pd.isna(row.change_low),
+    }
+    verdict = next(
+        (words for words, holds in verdicts.items() if holds), "makes no clear difference"
+    )
+    return (
+        f"For {row.model} on a new person, {row.recipe} in place of {row.base} {verdict} "
+        f"({100 * row.change:+.1f} points; collapse {row.collapse_change:+.3f})."
+    )

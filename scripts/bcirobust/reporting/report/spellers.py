@@ -1,0 +1,129 @@
+"""The spellers' findings in plain words, from the tables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from bcirobust.reporting.report.headline import headline
+from bcirobust.reporting.report.protection import defence, detection
+from bcirobust.reporting.report.words import Tables, by_sentence, headline_rows, subjects
+from bcirobust.reporting.tables.files import EVERYONE
+from bcirobust.reporting.tables.pooling import most_repeats
+
+
+def warnings(tables: Tables) -> Iterator[str]:
+    """Victims whose clean score guessing could have reached."""
+    clean = most_repeats(tables["speller_summary"]).query(
+        "perturbation == 'none' and subject != @EVERYONE"
+    )
+    for victim, own in clean[clean.at_chance].groupby("victim", sort=False):
+        yield (
+            f"At chance on clean data: {victim}, for {subjects(list(own.subject))}. That gets no "
+            "verdict, and is left out of the curves' means. Check the events, their frequencies or "
+            "code order, and the window, or record more test trials."
+        )
+
+
+def findings(tables: Tables) -> Iterator[str]:
+    crossings = [row for row in headline_rows(tables, "speller_robustness") if not row.at_chance]
+    summary = tables["speller_summary"]
+    n_subjects = summary.subject[summary.subject != EVERYONE].nunique()
+
+    def about(row: Any, sentence: str) -> str:
+        """Subjects that share no count of repeats have no mean, and are reported one by one."""
+        return (
+            sentence
+            if row.subject == EVERYONE or n_subjects == 1
+            else f"Subject {row.subject}: {sentence}"
+        )
+
+    for row in crossings:
+        if row.perturbation == "margin":
+            yield about(row, headline(row, tables["speller_robustness"]))
+    for rows in _by_victim(headline_rows(tables, "speller_summary")):
+        if not rows["none"].at_chance:
+            yield about(rows["none"], _scores(rows, summary))
+    for row in headline_rows(tables, "speller_defences"):
+        if row.verdict != "unknown: at chance":
+            yield defence(row)
+    alarms = {
+        (r.subject, r.victim, r.perturbation): r for r in headline_rows(tables, "speller_detection")
+    }
+    for rows in _by_victim(crossings):
+        own = {attack: alarms[row.subject, row.victim, attack] for attack, row in rows.items()}
+        yield about(next(iter(rows.values())), detection(rows, own))
+    yield from _transfer(tables)
+
+
+def passband(receipts: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """The band and the notches in use."""
+    described = by_sentence(
+        (receipt["subject"], _filtering(**receipt["passband"])) for receipt in receipts
+    )
+    for words, names in described.items():
+        yield f"The victims see {words}" + (f" ({subjects(names)})." if len(described) > 1 else ".")
+
+
+def _filtering(band: Sequence[float], notches: Sequence[float], filter: str = "") -> str:
+    passed = (
+        "the signal unfiltered"
+        if filter == "none"
+        else f"the band from {band[0]:g} to {band[1]:g} Hz"
+    )
+    lines = " and ".join(f"{line:g}" for line in notches)
+    return f"{passed}, with " + (
+        f"a notch at {lines} Hz for mains hum" if notches else "no mains notch"
+    )
+
+
+def _by_victim(rows: Sequence[Any]) -> list[dict[str, Any]]:
+    """For each subject and victim, its rows by perturbation."""
+    grouped: dict[tuple[str, str], dict[str, Any]] = {}
+    for row in rows:
+        grouped.setdefault((row.subject, row.victim), {})[row.perturbation] = row
+    return list(grouped.values())
+
+
+def _scores(rows: Mapping[str, Any], summary: pd.DataFrame) -> str:
+    clean, noise = rows["none"], rows["gaussian"]
+    is_mixed = (
+        clean.subject == EVERYONE
+        and most_repeats(summary).query("victim == @clean.victim").at_chance.any()
+    )
+    repeats = "" if pd.isna(clean.repeats) else f" at {clean.repeats} repeats"
+    attacks = ", ".join(
+        f"{row.takeover:.0%} ({name})" for name, row in rows.items() if pd.notna(row.takeover)
+    )
+    return (
+        f"{clean.victim} types {clean.user_score:.0%} of the user's characters{repeats}, where "
+        f"chance is {clean.chance:.0%}, and {noise.user_score:.0%} under Gaussian noise at "
+        f"{noise.trial_spr_db:.1f} dB. Templates of that energy take over {attacks}."
+        + " These means include the subjects at chance."
+        * bool(is_mixed)
+    )
+
+
+def _transfer(tables: Tables) -> Iterator[str]:
+    if (table := tables["speller_transfer"]).empty:
+        return
+    clean = most_repeats(tables["speller_summary"]).query(
+        "perturbation == 'none' and not at_chance"
+    )
+    rows = (
+        most_repeats(table)
+        .query("source_subject == 'all others'")
+        .merge(clean[["subject", "victim"]])
+    )
+    for victim, own in rows.groupby("victim", sort=False):
+        for reason, barred in own.groupby("reason"):
+            yield (
+                f"Other people's templates were not tried on {victim} for "
+                f"{subjects(list(barred.subject))}: {reason}."
+            )
+        if len(tried := own[own.reason.isna()]):
+            yield (
+                "A template crafted on the other subjects alone takes over "
+                f"{tried.takeover.mean():.0%} of {victim}'s trials at "
+                f"{tried.trial_spr_db.mean():.1f} dB."
+            )

@@ -1,0 +1,40 @@
+"""What the findings of all paradigms share."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from bcirobust.reporting.tables.pooling import most_repeats, overall
+
+Tables = Mapping[str, pd.DataFrame]
+"""One dataset's, by name."""
+
+
+def headline_rows(tables: Tables, name: str) -> list[Any]:
+    """Those that stand for the dataset: the mean over its subjects, at its most repeats."""
+    table = tables[name]
+    if table.empty:
+        return []
+    return list(overall(most_repeats(table) if "repeats" in table else table).itertuples())
+
+
+def subjects(names: Sequence[str]) -> str:
+    return f"subject{'s' * (len(names) > 1)} {', '.join(names)}"
+
+
+def by_sentence(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """From (subject, sentence) pairs, each sentence once with the subjects that it is about."""
+    grouped: dict[str, list[str]] = {}
+    for subject, sentence in pairs:
+        grouped.setdefault(sentence, []).append(subject)
+    return grouped
+
+
+def left_out(receipts: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    totals = {r["subject"]: sum(count["n_left_out"] for count in r["counts"]) for r in receipts}
+    if lost := [f"{n} of subject {subject}" for subject, n in totals.items() if n]:
+        yield (
+            f"Trials were left out: {', '.join(lost)}. The notes say why, and "
+            "tables/trial_counts.csv has them by class."
+        )

@@ -1,1 +1,0 @@
-"""Ways to craft templates from training trials."""

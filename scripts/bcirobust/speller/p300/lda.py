@@ -1,0 +1,83 @@
+"""Linear discriminant analysis of the epoch below 15 Hz."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Self
+
+import numpy as np
+from scipy.special import logit
+from torch import Tensor
+
+from bcirobust.arrays import FloatArray
+from bcirobust.speller.p300.speller import validated_auc
+from bcirobust.speller.trials import P300Trials
+from bcirobust.speller.victim import Victim, strongest_affordable, tensor
+
+CUTOFF = 15.0
+
+
+@dataclass(frozen=True)
+class Lda(Victim):
+    """With Ledoit-Wolf shrinkage."""
+
+    weights: Tensor
+    """(channels, samples)."""
+    bias: float
+
+    @classmethod
+    def fit(cls, trials: P300Trials) -> Self:
+        return cls.with_ridge(trials, 0)
+
+    @classmethod
+    def with_ridge(cls, trials: P300Trials, ridge: float) -> Self:
+        """`ridge` times the mean variance is added to the shrunk covariance's diagonal."""
+        basis, means, covariance = class_statistics(trials)
+        floor = ridge * covariance.diagonal().mean() * np.eye(len(covariance))
+        weights = np.linalg.solve(covariance + floor, means[1] - means[0])
+        # A ridge shortens the weights; scaled back, the output is a log-odds again.
+        weights *= weights @ (means[1] - means[0]) / (weights @ covariance @ weights)
+        bias = logit(trials.sound_targets.mean()) - weights @ means.mean(axis=0)
+        return cls(tensor(weights.reshape(len(trials.channels), -1) @ basis), float(bias))
+
+    def encode(self, windows: Tensor) -> Tensor:
+        return windows.flatten(1) @ self.weights.flatten()
+
+    def decide(self, encoded: Tensor) -> Tensor:
+        return encoded + self.bias
+
+
+class RidgeLda(Lda):
+    """The ridge keeps the weights out of the quiet directions, where a template is cheap."""
+
+    @classmethod
+    def fit(cls, trials: P300Trials, *, defence_cost: float = 0.02) -> Self:
+        @cache
+        def quality(ridge: float) -> float:
+            return validated_auc(lambda part: cls.with_ridge(part, ridge), trials)
+
+        # On a fold's share of the trials a small ridge helps, so the cost counts from the best one.
+        ridges = (0, 0.1, 0.3, 1, 2, 3, 5, 10)
+        best = ridges.index(max(ridges, key=quality))
+        ridge = strongest_affordable(ridges[best:], quality, defence_cost)
+        return replace(cls.with_ridge(trials, ridge), strength=ridge)
+
+
+def slow_cosines(trials: P300Trials) -> FloatArray:
+    """(components, samples): the epoch's orthonormal cosine basis, up to the cutoff."""
+    n = trials.epoch_samples
+    orders = np.arange(min(n, int(2 * CUTOFF * n / trials.rate) + 1))
+    basis = np.cos(np.pi * np.outer(orders, np.arange(n) + 0.5) / n)
+    return basis / np.linalg.norm(basis, axis=1, keepdims=True)
+
+
+def class_statistics(trials: P300Trials) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """The cosine basis; in it, the mean non-target and target epoch, and the shrunk covariance."""
+    from sklearn.covariance import ledoit_wolf
+
+    basis, is_target = slow_cosines(trials), trials.sound_targets
+    features = np.vstack([epochs @ basis.T for epochs in trials.sound_epochs()])
+    features = features.reshape(len(features), -1)
+    means = np.array([features[~is_target].mean(axis=0), features[is_target].mean(axis=0)])
+    features -= means[is_target.astype(int)]
+    covariance, _ = ledoit_wolf(features, assume_centered=True, block_size=features.shape[1])
+    return basis, means, covariance

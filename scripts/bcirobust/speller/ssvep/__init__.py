@@ -1,0 +1,1 @@
+"""The SSVEP speller: its trials, front end and victims."""

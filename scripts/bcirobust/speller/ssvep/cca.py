@@ -1,0 +1,132 @@
+"""Canonical correlation with sinusoids (equations 2 to 5), plain or in a filter bank."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bcirobust.arrays import FloatArray
+from bcirobust.errors import InputError
+from bcirobust.filters import band_pass_matrix
+from bcirobust.speller.linalg import largest_eigenvalue
+from bcirobust.speller.ssvep.speller import SsvepSpeller
+from bcirobust.speller.trials import SsvepTrials
+from bcirobust.speller.victim import Victim, strongest_affordable, tensor
+
+FLOOR = 1e-9
+"""A ridge too small to matter, which keeps rank-deficient trials within their rank."""
+
+
+@dataclass(frozen=True)
+class Cca(Victim):
+    projection: Tensor
+    """(bands, samples, samples + characters × references): to each band's centred signal, followed
+    by its products with every character's orthonormal references."""
+    band_weights: Tensor
+    n_characters: int
+
+    @classmethod
+    def fit(cls, trials: SsvepTrials, *, harmonics: int = 5) -> Self:
+        return cls.from_bands(trials, harmonics, np.eye(trials.window_samples)[None], np.ones(1))
+
+    @classmethod
+    def from_bands(
+        cls, trials: SsvepTrials, harmonics: int, filters: FloatArray, weights: FloatArray
+    ) -> Self:
+        if len(set(trials.frequencies)) < len(trials.frequencies):
+            raise InputError(
+                "CCA is blind to phase, so it cannot tell apart targets that share a frequency; "
+                "use the victim `etrca`, or give such events one key under `characters`"
+            )
+        centring = filters - filters.mean(axis=2, keepdims=True)
+        bases = np.hstack(list(references(trials, harmonics)))
+        projection = np.concatenate([centring, centring @ bases], axis=2)
+        return cls(tensor(projection), tensor(weights / weights.sum()), len(trials.characters))
+
+    def encode(self, windows: Tensor) -> Tensor:
+        return torch.einsum("nct,btp->nbcp", windows, self.projection).contiguous()
+
+    def decide(self, encoded: Tensor) -> Tensor:
+        """Equation 4; over a filter bank, the root of the weighted mean of its squares."""
+        signals, products = encoded.tensor_split([self.projection.shape[1]], dim=-1)
+        whitened = whitener(signals, self.strength or 0) @ products
+        by_character = whitened.unflatten(-1, (self.n_characters, -1)).transpose(-2, -3)
+        if by_character.shape[-2] > by_character.shape[-1]:  # either product has the eigenvalue
+            by_character = by_character.mT
+        by_character = by_character.contiguous()
+        squares = largest_eigenvalue(by_character @ by_character.mT)
+        return (squares * self.band_weights[:, None]).sum(1).clamp_min(1e-12).sqrt()
+
+
+@dataclass(frozen=True)
+class RidgeCca(Cca):
+    """A floor under the quiet channel combinations, which plain whitening would amplify.
+
+    The floor tilts the correlations towards frequencies where the background is loud, so each
+    character's mean correlation in the other characters' calibration trials is taken off.
+    """
+
+    background: Tensor | float = 0.0
+
+    @classmethod
+    def fit(cls, trials: SsvepTrials, *, harmonics: int = 5, defence_cost: float = 0.02) -> Self:
+        plain, windows = super().fit(trials, harmonics=harmonics), trials.sliding(4)
+        encoded = SsvepSpeller(plain, windows).encoded
+        is_other = tensor(windows.labels[:, None] != np.arange(len(trials.characters)))
+
+        def with_ridge(ridge: float) -> Any:
+            ridged = replace(plain, strength=ridge)
+            background = (ridged.decide(encoded) * is_other).sum(0) / is_other.sum(0)
+            return replace(ridged, background=background) if ridge else ridged
+
+        def quality(ridge: float) -> float:
+            return float(
+                np.mean(with_ridge(ridge).decide(encoded).argmax(1).numpy() == windows.labels)
+            )
+
+        strengths = (0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1)
+        return with_ridge(strongest_affordable(strengths, quality, defence_cost))
+
+    def decide(self, encoded: Tensor) -> Tensor:
+        return super().decide(encoded) - self.background
+
+
+class FilterBankCca(Cca):
+    """Chen et al. 2015."""
+
+    @classmethod
+    def fit(cls, trials: SsvepTrials, *, harmonics: int = 5) -> Self:
+        return cls.from_bands(trials, harmonics, *filter_bank(trials))
+
+
+def whitener(signals: Tensor, ridge: float = 0) -> Tensor:
+    """The inverse Cholesky factor of each covariance, with `ridge` × its mean variance added."""
+    precise = signals.double()  # squaring the signal squares its condition number
+    covariance = precise @ precise.mT
+    identity = torch.eye(covariance.shape[-1], dtype=covariance.dtype, device=covariance.device)
+    variance = covariance.diagonal(0, -2, -1).mean(-1)[..., None, None] + FLOOR
+    factor = torch.linalg.cholesky(covariance + (ridge + FLOOR) * variance * identity)
+    return torch.linalg.solve_triangular(factor, identity, upper=False).to(signals.dtype)
+
+
+def references(trials: SsvepTrials, harmonics: int) -> FloatArray:
+    """Equation 2, centred and orthonormal: (characters, samples, 2 × harmonics).
+
+    A harmonic at or above half the rate would alias, so its columns are zero.
+    """
+    time = np.arange(1, trials.window_samples + 1) / trials.rate
+    hertz = trials.frequencies[:, None, None] * np.arange(1, harmonics + 1).repeat(2)
+    waves = np.sin(2 * np.pi * hertz * time[:, None] + np.resize([0, np.pi / 2], 2 * harmonics))
+    return np.linalg.qr(waves - waves.mean(axis=1, keepdims=True)).Q * (hertz < trials.rate / 2)
+
+
+def filter_bank(trials: SsvepTrials) -> tuple[FloatArray, FloatArray]:
+    """Filters (bands, samples, samples) and Chen's weights. Band n starts under the n-th harmonic
+    of the lowest frequency; there are at most five, and only those that the pass band can hold."""
+    orders, lowest, high = np.arange(1, 6), trials.frequencies.min(), trials.band[1]
+    orders = orders[(orders == 1) | ((orders + 1) * lowest <= high)]
+    bands = [(max(1, order * lowest - 2), high) for order in orders]
+    filters = [band_pass_matrix(trials.window_samples, band, trials.rate) for band in bands]
+    return np.array(filters), orders**-1.25 + 0.25

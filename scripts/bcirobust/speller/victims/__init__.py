@@ -1,1 +1,0 @@
-"""The decoders under attack, defences included."""
