@@ -4,7 +4,7 @@
 #     snakemake paper --cores 8                         both papers, on the public datasets
 #     snakemake mine --cores 8 --configfile mine.yaml   your own study
 #
-# source → preprocess → fit → craft → evaluate → tables → figures → report
+# recordings → trials → decoders → templates → scores → tables → figures → report
 
 from snakemake.utils import min_version
 
@@ -24,9 +24,14 @@ include: "rules/targets.smk"
 rule all:
     default_target: True
     input:
-        lambda _: [path for study in plan.run for path in outputs(study)],
+        lambda _: [path for study in plan.run for path in files_of(study)],
     localrule: True
 
 
 onsuccess:
     say_where_the_reports_are()
+    fail_if_a_decoder_did()
+
+
+onerror:
+    fail_if_a_decoder_did()

@@ -18,23 +18,16 @@ from skorch.callbacks import LRScheduler
 from torch import Tensor
 from torch.nn import functional as F
 
+import bcirobust as br
 import peers
-from bcirobust.cli import workflow_folder
-from bcirobust.imagery.front_end import FrontEnd
-from bcirobust.imagery.prepare import prepare
-from bcirobust.imagery.protocols import split
-from bcirobust.imagery.training import Recipe
-from bcirobust.imagery.trials import NormalisedTrials
 from bcirobust.networks.network import Blueprint, Network
 from bcirobust.networks.stack import Stack
+from bcirobust.recipes import RECIPES
 from bcirobust.recordings.discovery import by_pattern
-from bcirobust.workflow.folds import training_settings
-from bcirobust.workflow.plan import Plan
 from timing import agreement, measure, row
 
 MODELS = ("eegnet", "shallow", "deep4")
-DEFAULTS = workflow_folder() / "config.yaml"
-THESIS = Plan(DEFAULTS, {}).layer["imagery"]["recipe_settings"]["thesis"]
+THESIS = RECIPES["thesis"]
 
 
 def _blueprint(model: str, n_channels: int, cropped: bool) -> Blueprint:
@@ -66,7 +59,7 @@ def train_step() -> Iterator[dict[str, Any]]:
         )
         stock = partial(peers.stock_logits, network.stock)
         difference = agreement(
-            network.predict(signals[:8]).softmax(1), stock(signals[:8]).detach().softmax(1)
+            network.logits(signals[:8]).softmax(1), stock(signals[:8]).detach().softmax(1)
         )
         ours = measure(
             _step(network, network, signals), 3 if model == "deep4" and cropped else 9, 2
@@ -115,27 +108,14 @@ def loso_fold() -> Iterator[dict[str, Any]]:
 
 
 def _our_fold(model: str, pattern: str) -> float:
-    entry = {
-        "source": "recordings",
-        "paradigm": "imagery",
-        "path": pattern,
-        "test_sessions": [4, 5],
-    }
-    subjects = (
-        Plan(DEFAULTS, {"studies": {"s": {"datasets": {"d": entry}}}}).dataset("s", "d").subjects
+    first, *others = (
+        br.prepare(pattern, paradigm="imagery", subject=name, test_sessions=[4, 5])
+        for name in by_pattern(pattern)
     )
-    settings = {key: THESIS[key] for key in ("band", "rate", "normalise")}
-    people = [
-        prepare(s.recordings(), s.entry, window=(0, 4), subject=s.name)[0]
-        for s in subjects.values()
-    ]
-    trials = NormalisedTrials.join([FrontEnd(p.channels, **settings)(p) for p in people])
-    training, scored = split(trials, "loso", "1")
-    recipe = Recipe(**training_settings(THESIS | {"epochs_across": 2}, model, "loso"))
-    (network,) = recipe.train(model, training, [0], torch.device("cpu"))
-    return float(
-        np.mean((network.probabilities(scored.signals).argmax(1) == scored.labels)[scored.is_test])
-    )
+    training = [part for parts in others for part in parts]
+    brief = {"thesis": {"epochs_across": 2}}
+    decoder = br.fit(model, training, recipe="thesis", recipe_settings=brief, device="cpu")
+    return float(br.score(decoder, first[1]).accuracy[0])
 
 
 def _braindecode_fold(model: str, pattern: str) -> float:

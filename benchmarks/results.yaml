@@ -49,4 +49,4 @@ studies:
   simulated:
     datasets:
       simulated: {source: simulated, paradigm: imagery, subjects: [1, 2, 3, 4, 5, 6], n_trials: 576, n_classes: 4}
-    imagery: {recipes: [thesis, tuned], protocols: [within, loso], explain: [], calibrate: []}
+    imagery: {models: [eegnet, shallow], recipes: [thesis, tuned], protocols: [within, loso], explain: [], calibrate: []}

@@ -5,37 +5,30 @@ from typing import Any
 
 import numpy as np
 
+import bcirobust as br
 import peers
 from bcirobust.fields import Paradigm
 from bcirobust.perturbations import paper_p300, paper_ssvep
-from bcirobust.recordings.entry import DatasetEntry
-from bcirobust.recordings.public.sources import SIMULATED
-from bcirobust.recordings.subject import Subject
-from bcirobust.speller.p300 import prepare as prepare_p300
-from bcirobust.speller.p300.riemann import XdawnRiemann
+from bcirobust.settings import P300Settings, SsvepSettings
 from bcirobust.speller.p300.speller import P300Speller
-from bcirobust.speller.ssvep import prepare as prepare_ssvep
-from bcirobust.speller.ssvep.cca import Cca
 from bcirobust.speller.ssvep.speller import SsvepSpeller
 from timing import agreement, measure, row
 
 
-def simulated(paradigm: Paradigm, **options: Any) -> Subject:
-    reader = f"bcirobust.recordings.simulation.paradigms:{paradigm}"
-    entry = DatasetEntry(
-        source="simulated", paradigm=paradigm, seed=0, **SIMULATED[paradigm] | options
-    )
-    return Subject("1", reader, (), entry)
+def simulated(paradigm: Paradigm, victim: str, **keys: Any) -> tuple[Any, Any, Any]:
+    """The fitted victim, and the training and test trials as it sees them."""
+    train, test = br.prepare(source="simulated", paradigm=paradigm, subjects=[1], **keys)
+    decoder: Any = br.fit(victim, train)
+    return decoder.victim, decoder.front_end(train), decoder.front_end(test)
 
 
 def p300_evaluate() -> Iterator[dict[str, Any]]:
     """Placing the templates counts for us; the peer is handed its perturbed epochs for free."""
-    subject = simulated("p300", n_channels=64, n_trials=120, test_share=100 / 120)
-    train, test, _ = prepare_p300.prepare(
-        subject.recordings(), subject.entry, band=(0.1, 40), epoch=0.6, repeats=(5, 10, 15)
+    victim, train, test = simulated(
+        "p300", "xdawn_riemann", n_channels=64, n_trials=120, test_share=100 / 120
     )
-    victim, pipeline = XdawnRiemann.fit(train), peers.riemann_pipeline(train, 8)
-    templates = paper_p300.craft(P300Speller(victim, train), 26)
+    pipeline = peers.riemann_pipeline(train, 8)
+    templates = paper_p300.craft(P300Speller(victim, train), 26, P300Settings())
     ours = measure(lambda: P300Speller(victim, test).attacked(templates)[-1].typed[0], repeats=3)
 
     first = P300Speller(victim, test.take(slice(1)))
@@ -56,12 +49,8 @@ def p300_evaluate() -> Iterator[dict[str, Any]]:
 
 
 def ssvep_evaluate() -> Iterator[dict[str, Any]]:
-    subject = simulated("ssvep", n_trials=240, n_classes=40)
-    train, test, _ = prepare_ssvep.prepare(
-        subject.recordings(), subject.entry, band=(7, 90), window=(0.13, 1.38), calibration_blocks=1
-    )
-    victim = Cca.fit(train)
-    templates = paper_ssvep.craft(SsvepSpeller(victim, train), 25)
+    victim, train, test = simulated("ssvep", "cca", n_trials=240, n_classes=40)
+    templates = paper_ssvep.craft(SsvepSpeller(victim, train), 25, SsvepSettings())
     ours = measure(lambda: SsvepSpeller(victim, test).scores(templates).numpy(), repeats=3)
 
     references = peers.sine_references(test)

@@ -5,8 +5,10 @@ dependencies:
   - pip
   - pip:
       - braindecode==1.8.1
+      - cloudpickle==3.1.3
       - filelock==4.7.0
       - jinja2==3.1.6
+      - joblib==1.6.0
       - matplotlib==3.11.2
       - mne==1.13.2
       - mne-bids==0.20.0

@@ -1,67 +1,42 @@
-# Everything that a study makes lies under results/<study>/:
-#
-#   report.html, tables/, figures/    what users read
-#   templates/<dataset>/<subject>/<victim>/<attack>.npz
-#   models/<dataset>/<model>/<recipe>/<protocol>/<subject>/seed-<seed>.pt
-#   work/<dataset>/<subject>/         what one job hands to the next
-#   outdated/                         what the config no longer calls for
-#   logs/<rule>/                      one log a job
-#
-# A rule's params are the settings that it uses and a hash of the code that it runs.
+# Loads the plan, and gives the rules short names for it. What it decides is in the package
+# `bcirobust.workflow`, where `paths.py` explains the result folders.
 
 import sys
-from contextlib import contextmanager
 from functools import cache
-from itertools import product
 from pathlib import Path
+
+from snakemake import __version__ as snakemake_version
 
 # As a module, this workflow's `workflow.basedir` and `configfile:` are the importer's.
 ROOT = Path(str(workflow.current_basedir)).resolve().parent
 sys.path.insert(0, str(ROOT / "scripts"))
 sys.path.append(str(Path.cwd()))
 
-from bcirobust.workflow import ledger
-from bcirobust.workflow import watching
 from bcirobust import registry
-from bcirobust.workflow import folds
-from bcirobust.workflow.plan import Plan
-from bcirobust.validation import check_choices
 from bcirobust.errors import InputError
+from bcirobust.reporting.tables.names import table_files
+from bcirobust.workflow import failures, folds, ledger, resources, watching
 from bcirobust.workflow.fingerprint import fingerprint
-from bcirobust.reporting.tables.names import SPELLER_TABLES, table_files, table_path
+from bcirobust.workflow.imagery_jobs import ImageryJob
+from bcirobust.workflow.jobs import Job
+from bcirobust.workflow.outputs import Outputs
+from bcirobust.workflow.paths import *
+from bcirobust.workflow.plan import Plan
+from bcirobust.workflow.speller_jobs import SpellerJob
 
 ENVIRONMENT = str(ROOT / "envs/environment.yaml")
-STUDY = Path("results/{study}")
-WORK = STUDY / "work/{dataset}/{subject}"
-RECEIPT = STUDY / "work/{dataset}/downloads/{file}.json"
-VICTIM = WORK / "{victim}"
-TEMPLATES = STUDY / "templates/{dataset}/{subject}/{victim}/{attack}.npz"
-VICTIM_KEYS = ("dataset", "subject", "victim")
-AUDIT = STUDY / "work/{dataset}/audit.json"
-POOL = STUDY / "work/{dataset}/{preparation}.npz"
-FOLD = WORK / "{model}/{recipe}/{protocol}"
-SEED = FOLD / "seed-{seed}"
-CHECKPOINT = STUDY / "models/{dataset}/{model}/{recipe}/{protocol}/{subject}/seed-{seed}.pt"
-FOLD_KEYS = ("dataset", "model", "recipe", "protocol", "subject", "seed")
-TABLES = STUDY / "tables"
-MERGED = [TABLES / f"{name}.{kind}" for name in SPELLER_TABLES for kind in ("parquet", "csv")]
-COUNTS = [TABLES / f"trial_counts.{kind}" for kind in ("parquet", "csv")]
-FIGURES = STUDY / "figures"
-REPORT = STUDY / "report.html"
-LOADED = VICTIM / "loaded.json"
 
 
-@contextmanager
-def one_line_errors():
+def or_exit(function, *arguments):
+    """A fault in the config or the files is one line, and no traceback."""
     try:
-        yield
+        return function(*arguments)
     except InputError as error:
         sys.exit(f"Error: {error}")
 
 
-with one_line_errors():
-    plan = Plan(ROOT / "config.yaml", config, workflow.configfiles)
-    plan.find_files(workflow.dag_settings.targets if workflow.dag_settings else [])
+plan = or_exit(Plan, ROOT / "config.yaml", config, workflow.configfiles)
+or_exit(plan.find_files, workflow.dag_settings.targets if workflow.dag_settings else [])
 
 
 wildcard_constraints:
@@ -74,34 +49,31 @@ wildcard_constraints:
     recipe="[^/]+",
     preparation="[^/]+",
     file="[^/]+",
-    protocol="within|pooled|loso",
+    protocol="within|pooled|loso|trained",
     seed=r"\d+",
 
 
-def fill(pattern, keys=None, **more):
-    return str(pattern).format(**{**(keys or {}), **more})
+def data(wildcards):
+    return or_exit(Job, plan, wildcards)
 
 
-def dataset_of(wildcards):
-    with one_line_errors():
-        dataset = plan.dataset(wildcards.study, wildcards.dataset)
-        if subject := wildcards.get("subject"):
-            check_choices(
-                f"{dataset.name}: subjects", [subject], [*dataset.subjects, folds.EVERYONE]
-            )
-        return dataset
+def speller(wildcards):
+    return or_exit(SpellerJob, plan, wildcards)
 
 
-def setting(key):
-    return lambda wildcards: dataset_of(wildcards).settings[key]
+def imagery(wildcards):
+    return or_exit(ImageryJob, plan, wildcards)
 
 
-def pick(wildcards, keys):
-    return {key: dataset_of(wildcards).settings[key] for key in keys}
+def outputs(wildcards):
+    return Outputs(plan, wildcards.study)
 
 
-def code(script):
-    return lambda wildcards: fingerprint(script)
+def files_of(study, part=None):
+    return or_exit(Outputs(plan, study).target, part)
+
+
+for_speller, for_imagery = resources.Requests(speller), resources.Requests(imagery)
 
 
 @cache
@@ -109,14 +81,22 @@ def records_marker(study):
     return ledger.records_marker(Path(fill(STUDY, study=study)), look=workflow.is_main_process)
 
 
-def log_of(rule, *wildcards):
-    return Path(STUDY, "logs", rule, *(f"{{{name}}}" for name in wildcards)).with_suffix(".log")
+def say_where_the_reports_are():
+    for study in workflow.dag_settings.targets or plan.run:
+        if study in plan.studies:
+            print(f"The report is at {Path(fill(REPORT, study=study)).absolute()}", file=sys.stderr)
+        if study == "demo":
+            print(
+                "Its EEG is simulated. To repeat both papers: snakemake paper --cores 8",
+                file=sys.stderr,
+            )
 
 
-include: "common/resources.smk"
-include: "common/data.smk"
-include: "common/spellers.smk"
-include: "common/imagery.smk"
-include: "common/tables.smk"
-include: "common/report.smk"
-include: "common/targets.smk"
+def fail_if_a_decoder_did():
+    causes = [
+        f"Error: {cause}"
+        for study, decoders in plan.users_decoders().items()
+        for cause in failures.settle(Path(fill(STUDY, study=study)), decoders)
+    ]
+    if causes:
+        sys.exit("\n".join(causes))

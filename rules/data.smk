@@ -10,7 +10,7 @@ rule download:
     conda:
         ENVIRONMENT
     params:
-        file=download_of,
+        file=lambda w: data(w).dataset.download(w.file),
         generation=lambda w: watching.generation(fill(RECEIPT, w)),
     script:
         "../scripts/download.py"
@@ -18,7 +18,7 @@ rule download:
 
 rule audit:
     input:
-        unpack(receipts_of),
+        unpack(lambda w: data(w).receipts),
     output:
         audit=AUDIT,
     log:
@@ -28,9 +28,9 @@ rule audit:
     conda:
         ENVIRONMENT
     params:
-        named=lambda w: dataset_of(w).named_parts,
-        trains_across=lambda w: folds.trains_across(dataset_of(w)),
-        mirrors=lambda w: folds.mirrors(dataset_of(w)),
-        code=code("audit"),
+        named=lambda w: data(w).dataset.named_parts,
+        trains_across=lambda w: folds.trains_across(data(w).dataset),
+        mirrors=lambda w: folds.mirrors(data(w).dataset),
+        code=lambda w: fingerprint("audit"),
     script:
         "../scripts/audit.py"

@@ -1,9 +1,12 @@
+CLASSICAL = "|".join(registry.CLASSICAL)
+
+
 rule prepare_imagery:
     input:
-        recordings=recordings,
+        recordings=lambda w: imagery(w).recordings,
         records=lambda w: records_marker(w.study),
     output:
-        trials=WORK / "imagery/trials.npz",
+        trials=IMAGERY_TRIALS,
         receipt=WORK / "imagery/receipt.json",
         signatures=WORK / "imagery/signatures.npz",
     log:
@@ -12,20 +15,21 @@ rule prepare_imagery:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2000, 16),
-        runtime=minutes(2, 0.02),
+        mem_mb=for_imagery.memory(2000, 16),
+        runtime=for_imagery.minutes(2, 0.02),
     params:
-        subject=subject_of,
-        stamps=file_stamps,
-        window=lambda w: dataset_of(w).window,
-        code=lambda w: reader_code("prepare_imagery", w),
+        subject=lambda w: imagery(w).subject.to_plain(),
+        stamps=lambda w: imagery(w).stamps,
+        window=lambda w: imagery(w).dataset.window,
+        code=lambda w: fingerprint("prepare_imagery", imagery(w).subject.reader),
     script:
         "../scripts/prepare_imagery.py"
 
 
+# Everyone's trials through one front end, which all folds then share.
 rule pool:
     input:
-        trials=of_subjects(WORK / "imagery/trials.npz"),
+        trials=lambda w: imagery(w).of_subjects(IMAGERY_TRIALS),
         audit=AUDIT,
     output:
         trials=POOL,
@@ -35,44 +39,76 @@ rule pool:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2000, 3),
-        runtime=minutes(1, 0.01),
+        mem_mb=for_imagery.memory(2000, 3),
+        runtime=for_imagery.minutes(1, 0.01),
     params:
-        front_end=lambda w: folds.preparation_settings(dataset_of(w), w.preparation),
-        code=code("pool"),
+        design=lambda w: imagery(w).design.plain(),
+        recipe=lambda w: imagery(w).front_end,
+        code=lambda w: fingerprint("pool"),
+        culprit=lambda w: imagery(w).culprit,
     script:
         "../scripts/pool.py"
 
 
 rule train:
     input:
-        trials=fold_trials,
-        stack=branch(setting("stack_seeds"), [FOLD / "stack.pt"], []),
+        trials=lambda w: imagery(w).trials,
+        stack=lambda w: imagery(w).stack,
     output:
         checkpoint=CHECKPOINT,
-        predictions=SEED / "trained.parquet",
     log:
         log_of("train", *FOLD_KEYS),
+    wildcard_constraints:
+        model=rf"(?!(?:{CLASSICAL})/)[^/]+",
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(3000, 4),
-        runtime=minutes(0.02, 0.0005, epochs),
-        gpu=gpus,
+        mem_mb=for_imagery.memory(3000, 4),
+        runtime=for_imagery.minutes(0.02, 0.0005, resources.epochs),
+        gpu=for_imagery.gpus,
     params:
-        recipe=training,
-        inputs=network_inputs,
-        device=setting("device"),
-        front_end=front_end,
-        code=network_code("train"),
+        design=lambda w: imagery(w).design.plain(),
+        recipe=lambda w: imagery(w).training(),
+        watch=lambda w: imagery(w).watch(SEED),
+        code=lambda w: imagery(w).code("train"),
+        culprit=lambda w: imagery(w).culprit,
+        device=lambda w: imagery(w).device,
+    script:
+        "../scripts/train.py"
+
+
+# The same for the classical decoders, so that a profile need not give them a GPU.
+rule baseline:
+    input:
+        trials=lambda w: imagery(w).trials,
+        stack=[],
+    output:
+        checkpoint=CHECKPOINT,
+    log:
+        log_of("baseline", *FOLD_KEYS),
+    wildcard_constraints:
+        model=CLASSICAL,
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=for_imagery.memory(1500, 5),
+        runtime=for_imagery.minutes(2, 0.02),
+    params:
+        design=lambda w: imagery(w).design.plain(),
+        recipe=lambda w: imagery(w).training(),
+        watch=lambda w: imagery(w).watch(SEED),
+        code=lambda w: imagery(w).code("train"),
+        culprit=lambda w: imagery(w).culprit,
+        device="cpu",
     script:
         "../scripts/train.py"
 
 
 rule train_stack:
     input:
-        trials=fold_trials,
+        trials=lambda w: imagery(w).trials,
     output:
         stack=FOLD / "stack.pt",
     log:
@@ -81,67 +117,70 @@ rule train_stack:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(6000, 4),
-        runtime=minutes(0.1, 0.002, epochs),
-        gpu=gpus,
+        mem_mb=for_imagery.memory(6000, 4),
+        runtime=for_imagery.minutes(0.1, 0.002, resources.epochs),
+        gpu=for_imagery.gpus,
     params:
-        recipe=training,
-        seeds=setting("seeds"),
-        device=setting("device"),
-        front_end=front_end,
-        code=network_code("train_stack"),
+        design=lambda w: imagery(w).design.plain(),
+        recipe=lambda w: imagery(w).training(),
+        seeds=lambda w: imagery(w).settings.seeds,
+        code=lambda w: imagery(w).code("train_stack"),
+        culprit=lambda w: imagery(w).culprit,
+        device=lambda w: imagery(w).device,
     script:
         "../scripts/train_stack.py"
 
 
+rule predict:
+    input:
+        unpack(lambda w: imagery(w).predicted_files),
+    output:
+        predictions=PREDICTIONS,
+    log:
+        log_of("predict", *CONDITION_KEYS),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=for_imagery.memory(2000, 6),
+        runtime=for_imagery.minutes(0.1, 0.002, resources.predictions),
+    params:
+        folds=lambda w: imagery(w).predicted,
+        code=lambda w: imagery(w).code("predict"),
+        culprit=lambda w: imagery(w).culprit,
+        adapt_rate=0,
+        device="cpu",
+    script:
+        "../scripts/predict.py"
+
+
 rule adapt:
     input:
-        trials=fold_trials,
-        checkpoint=lambda w: fill(CHECKPOINT, w, recipe=recipe_of(w)["base"]),
+        unpack(lambda w: imagery(w).predicted_files),
     output:
-        predictions=SEED / "adapted.parquet",
+        predictions=ADAPTED,
     log:
-        log_of("adapt", *FOLD_KEYS),
+        log_of("adapt", *CONDITION_KEYS),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2500, 4),
-        runtime=minutes(5, 0.02),
-        gpu=gpus,
+        mem_mb=for_imagery.memory(2000, 6),
+        runtime=for_imagery.minutes(0.5, 0.005, resources.predictions),
+        gpu=for_imagery.gpus,
     params:
-        rate=lambda w: recipe_of(w)["adapt_rate"],
-        device=setting("device"),
-        front_end=front_end,
-        code=network_code("adapt"),
+        folds=lambda w: imagery(w).predicted,
+        code=lambda w: imagery(w).code("predict"),
+        culprit=lambda w: imagery(w).culprit,
+        adapt_rate=lambda w: imagery(w).recipe.adapt_rate,
+        device=lambda w: imagery(w).device,
     script:
-        "../scripts/adapt.py"
-
-
-rule baseline:
-    input:
-        trials=fold_trials,
-    output:
-        predictions=SEED / "baseline.parquet",
-    log:
-        log_of("baseline", *FOLD_KEYS),
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=memory(1500, 5),
-        runtime=minutes(2, 0.02),
-    params:
-        decoder=lambda w: registry.BASELINES[w.model].target,
-        front_end=front_end,
-        code=lambda w: fingerprint("baseline", registry.BASELINES[w.model].target),
-    script:
-        "../scripts/baseline.py"
+        "../scripts/predict.py"
 
 
 rule calibrate:
     input:
-        trials=fold_trials,
+        trials=lambda w: imagery(w).trials,
         checkpoint=CHECKPOINT,
     output:
         calibration=SEED / "calibration.parquet",
@@ -151,22 +190,23 @@ rule calibrate:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(3000, 5),
-        runtime=minutes(1, 0.004, calibrations),
-        gpu=gpus,
+        mem_mb=for_imagery.memory(3000, 5),
+        runtime=for_imagery.minutes(1, 0.004, resources.calibrations),
+        gpu=for_imagery.gpus,
     params:
-        recipe=lambda w: folds.training_settings(recipe_of(w), w.model, "within"),
-        settings=lambda w: folds.calibration_settings(dataset_of(w), w.recipe),
-        device=setting("device"),
-        front_end=front_end,
-        code=network_code("calibrate"),
+        design=lambda w: imagery(w).design.plain(),
+        recipe=lambda w: imagery(w).training(is_across=False, finetunes=True),
+        counts=lambda w: imagery(w).settings.calibration_trials,
+        code=lambda w: imagery(w).code("calibrate"),
+        culprit=lambda w: imagery(w).culprit,
+        device=lambda w: imagery(w).device,
     script:
         "../scripts/calibrate.py"
 
 
 rule explain:
     input:
-        trials=fold_trials,
+        trials=lambda w: imagery(w).trials,
         checkpoint=CHECKPOINT,
     output:
         maps=SEED / "maps.parquet",
@@ -178,10 +218,12 @@ rule explain:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(3000, 4),
-        runtime=minutes(10),
+        mem_mb=for_imagery.memory(3000, 4),
+        runtime=for_imagery.minutes(10),
     params:
-        front_end=front_end,
-        code=network_code("explain"),
+        design=lambda w: imagery(w).design.plain(),
+        recipe=lambda w: imagery(w).front_end,
+        code=lambda w: imagery(w).code("explain"),
+        culprit=lambda w: imagery(w).culprit,
     script:
         "../scripts/explain.py"

@@ -3,15 +3,14 @@ report: "captions/workflow.rst"
 
 rule figure:
     input:
-        tables=figure_tables,
-        examples=figure_examples,
+        unpack(lambda w: outputs(w).figure_inputs(w.figure)),
     output:
         png=report(
             FIGURES / "{figure}.png",
             caption="captions/figure.rst",
             category="{study}",
-            subcategory=lambda w: figure_of(w).paradigm,
-            labels=lambda w: {"figure": figure_of(w).title},
+            subcategory=lambda w: outputs(w).figure(w.figure).paradigm,
+            labels=lambda w: {"figure": outputs(w).figure(w.figure).title},
         ),
         pdf=FIGURES / "{figure}.pdf",
     log:
@@ -22,23 +21,19 @@ rule figure:
     conda:
         ENVIRONMENT
     params:
-        drawing=lambda w: figure_of(w).kind.target,
-        dataset=lambda w: getattr(figure_of(w).dataset, "name", None),
-        title=lambda w: figure_of(w).title,
-        caption=lambda w: figure_of(w).caption,
-        simulated=lambda w: figure_of(w).simulated,
-        code=lambda w: fingerprint("figure", figure_of(w).kind.target),
+        drawing=lambda w: outputs(w).figure(w.figure).kind.target,
+        dataset=lambda w: getattr(outputs(w).figure(w.figure).dataset, "name", None),
+        title=lambda w: outputs(w).figure(w.figure).title,
+        caption=lambda w: outputs(w).figure(w.figure).caption,
+        simulated=lambda w: outputs(w).figure(w.figure).simulated,
+        code=lambda w: fingerprint("figure", outputs(w).figure(w.figure).kind.target),
     script:
         "../scripts/figure.py"
 
 
 rule report:
     input:
-        tables=lambda w: [path for own in report_tables(w).values() for path in own.values()],
-        figures=lambda w: [figure["path"] for figure in report_figures(w)],
-        audits=lambda w: audits(w.study),
-        counts=COUNTS,
-        merged=lambda w: expand(MERGED, **w) if spellers_in(w.study) else [],
+        unpack(lambda w: outputs(w).report_inputs),
     output:
         page=report(
             REPORT,
@@ -53,10 +48,10 @@ rule report:
     conda:
         ENVIRONMENT
     params:
-        datasets=report_datasets,
-        tables=report_tables,
-        figures=report_figures,
+        datasets=lambda w: outputs(w).report_datasets,
+        tables=lambda w: outputs(w).report_tables,
+        figures=lambda w: outputs(w).report_figures,
         snakemake_version=snakemake_version,
-        code=code("report"),
+        code=lambda w: fingerprint("report"),
     script:
         "../scripts/report.py"

@@ -3,11 +3,11 @@
 
 rule prepare_speller:
     input:
-        recordings=recordings,
+        recordings=lambda w: speller(w).recordings,
         records=lambda w: records_marker(w.study),
     output:
-        train=WORK / "train.npz",
-        test=WORK / "test.npz",
+        train=TRAIN,
+        test=TEST,
         receipt=WORK / "receipt.json",
         signatures=WORK / "signatures.npz",
     log:
@@ -16,45 +16,44 @@ rule prepare_speller:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2000, 12),
-        runtime=minutes(2, 0.02),
+        mem_mb=for_speller.memory(2000, 12),
+        runtime=for_speller.minutes(2, 0.02),
     params:
-        subject=subject_of,
-        stamps=file_stamps,
-        preparer=lambda w: paradigm_of(w).prepare.target,
-        settings=lambda w: pick(w, paradigm_of(w).prepare.settings),
-        code=lambda w: reader_code("prepare_speller", w, paradigm_of(w).prepare.target),
+        subject=lambda w: speller(w).subject.to_plain(),
+        stamps=lambda w: speller(w).stamps,
+        settings=lambda w: speller(w).uses([speller(w).paradigm.prepare]),
+        code=lambda w: speller(w).reader_code,
     script:
         "../scripts/prepare_speller.py"
 
 
 rule fit:
     input:
-        train=WORK / "train.npz",
+        train=TRAIN,
     output:
-        victim=VICTIM / "victim.pt",
+        decoder=SPELLER_DECODER,
     log:
         log_of("fit", *VICTIM_KEYS),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2000, 6),
-        runtime=minutes(5, 0.1),
+        mem_mb=for_speller.memory(2000, 6),
+        runtime=for_speller.minutes(5, 0.1),
     params:
-        setup=setup,
-        settings=lambda w: pick(w, victim_of(w).settings),
-        record=lambda w, output: str(Path(output.victim).with_name(LOADED.name)),
-        generation=lambda w: watching.generation(fill(LOADED, w)),
-        code=lambda w: speller_code("fit", w),
+        design=lambda w: speller(w).design.plain(),
+        settings=lambda w: speller(w).uses(speller(w).fitting),
+        watch=lambda w: speller(w).watch(VICTIM),
+        code=lambda w: speller(w).code("fit"),
+        culprit=lambda w: speller(w).culprit,
     script:
         "../scripts/fit.py"
 
 
 rule craft:
     input:
-        victim=VICTIM / "victim.pt",
-        train=WORK / "train.npz",
+        decoder=SPELLER_DECODER,
+        train=TRAIN,
     output:
         templates=TEMPLATES,
     log:
@@ -63,50 +62,49 @@ rule craft:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2000, 8),
-        runtime=minutes(5, 0.1, craftings),
-        gpu=gpus,
+        mem_mb=for_speller.memory(2000, 8),
+        runtime=for_speller.minutes(5, 0.1, resources.craftings),
+        gpu=for_speller.gpus,
     params:
-        setup=setup,
-        device=setting("device"),
-        budget=lambda w: call(w, paradigm_of(w).budget),
-        attack=lambda w: call(w, attack_of(w, w.attack)),
-        simulated=lambda w: dataset_of(w).simulated,
-        code=lambda w: speller_code("craft", w, paradigm_of(w).budget, attack_of(w, w.attack)),
+        settings=lambda w: speller(w).uses(speller(w).crafting),
+        code=lambda w: speller(w).code("craft", speller(w).crafting),
+        culprit=lambda w: speller(w).culprit,
+        device=lambda w: speller(w).device,
     script:
         "../scripts/craft.py"
 
 
 rule evaluate:
     input:
-        victim=VICTIM / "victim.pt",
-        train=WORK / "train.npz",
-        test=WORK / "test.npz",
-        templates=templates_of,
+        decoder=SPELLER_DECODER,
+        train=TRAIN,
+        test=TEST,
+        templates=lambda w: speller(w).templates,
     output:
         scores=VICTIM / "scores.parquet",
         trials=VICTIM / "trials.parquet",
+        front_ends=VICTIM / "front_ends.parquet",
     log:
         log_of("evaluate", *VICTIM_KEYS),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(1500, 3),
-        runtime=minutes(2, 0.02),
+        mem_mb=for_speller.memory(1500, 3),
+        runtime=for_speller.minutes(2, 0.02),
     params:
-        setup=setup,
-        settings=lambda w: pick(w, ["noise_runs", "seed"]),
-        code=lambda w: speller_code("evaluate", w),
+        settings=lambda w: speller(w).uses([], "noise_runs", "seed"),
+        code=lambda w: speller(w).code("evaluate"),
+        culprit=lambda w: speller(w).culprit,
     script:
         "../scripts/evaluate.py"
 
 
 rule delay:
     input:
-        victim=VICTIM / "victim.pt",
-        test=WORK / "test.npz",
-        templates=templates_of,
+        decoder=SPELLER_DECODER,
+        test=TEST,
+        templates=lambda w: speller(w).templates,
     output:
         delays=VICTIM / "delays.parquet",
     log:
@@ -115,44 +113,43 @@ rule delay:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(1500, 3),
-        runtime=minutes(0.5, 0.001, delay_points),
+        mem_mb=for_speller.memory(1500, 3),
+        runtime=for_speller.minutes(0.5, 0.001, resources.delay_points),
     params:
-        setup=setup,
-        delays_ms=setting("delays_ms"),
-        code=lambda w: speller_code("delay", w),
+        delays_ms=lambda w: speller(w).settings.delays_ms,
+        code=lambda w: speller(w).code("delay"),
+        culprit=lambda w: speller(w).culprit,
     script:
         "../scripts/delay.py"
 
 
 rule illustrate:
     input:
-        victim=VICTIM / "victim.pt",
-        test=WORK / "test.npz",
+        decoder=SPELLER_DECODER,
+        test=TEST,
         templates=TEMPLATES,
     output:
-        examples=VICTIM / "examples/{attack}.npz",
+        examples=EXAMPLES,
     log:
         log_of("illustrate", *VICTIM_KEYS, "attack"),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(1500, 3),
-        runtime=minutes(1, 0.01),
+        mem_mb=for_speller.memory(1500, 3),
+        runtime=for_speller.minutes(1, 0.01),
     params:
-        setup=setup,
-        examples=lambda w: call(w, paradigm_of(w).examples),
-        code=lambda w: speller_code("illustrate", w, paradigm_of(w).examples),
+        code=lambda w: speller(w).code("illustrate", [speller(w).paradigm.examples]),
+        culprit=lambda w: speller(w).culprit,
     script:
         "../scripts/illustrate.py"
 
 
 rule curve:
     input:
-        victim=VICTIM / "victim.pt",
-        train=WORK / "train.npz",
-        test=WORK / "test.npz",
+        decoder=SPELLER_DECODER,
+        train=TRAIN,
+        test=TEST,
     output:
         curves=VICTIM / "curves.parquet",
         trials=VICTIM / "curve_trials.parquet",
@@ -162,28 +159,24 @@ rule curve:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2500, 6),
-        runtime=minutes(1.5, 0.002, curve_points),
-        gpu=gpus,
+        mem_mb=for_speller.memory(2500, 6),
+        runtime=for_speller.minutes(1.5, 0.002, resources.curve_points),
+        gpu=for_speller.gpus,
     params:
-        setup=setup,
-        device=setting("device"),
-        attacks=lambda w: {name: call(w, entry) for name, entry in attacks_of(w).items()},
-        detector=lambda w: call(w, paradigm_of(w).detector),
-        budgets_db=setting("budgets_db"),
-        code=lambda w: speller_code("curve", w, paradigm_of(w).detector, *attacks_of(w).values()),
+        settings=lambda w: speller(w).uses(speller(w).curving, "attacks", "budgets_db"),
+        code=lambda w: speller(w).code("curve", speller(w).curving),
+        culprit=lambda w: speller(w).culprit,
+        device=lambda w: speller(w).device,
     script:
         "../scripts/curve.py"
 
 
 rule transfer:
     input:
-        victim=VICTIM / "victim.pt",
-        train=WORK / "train.npz",
-        test=WORK / "test.npz",
-        templates=foreign_templates,
-        other_victims=of_others(VICTIM / "victim.pt"),
-        other_trains=of_others(WORK / "train.npz"),
+        unpack(lambda w: speller(w).transferred),
+        decoder=SPELLER_DECODER,
+        train=TRAIN,
+        test=TEST,
     output:
         transfer=VICTIM / "transfer.parquet",
     log:
@@ -192,14 +185,14 @@ rule transfer:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(1500, 4),
-        runtime=minutes(10, 0.02, craftings),
-        gpu=gpus,
+        mem_mb=for_speller.memory(1500, 4),
+        runtime=for_speller.minutes(10, 0.02, resources.craftings),
+        gpu=for_speller.gpus,
     params:
-        setup=setup,
-        device=setting("device"),
-        origins=origins,
-        settings=lambda w: pick(w, attack_of(w, "margin").settings),
-        code=lambda w: speller_code("transfer", w),
+        origins=lambda w: speller(w).origins,
+        settings=lambda w: speller(w).uses([speller(w).attack("margin")]),
+        code=lambda w: speller(w).code("transfer"),
+        culprit=lambda w: speller(w).culprit,
+        device=lambda w: speller(w).device,
     script:
         "../scripts/transfer.py"

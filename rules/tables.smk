@@ -4,8 +4,7 @@ for paradigm in registry.SPELLERS:
         name:
             f"{paradigm}_tables"
         input:
-            lambda w, paradigm=paradigm: files_of(speller_parts(w.study, paradigm)),
-            lambda w, paradigm=paradigm: audits(w.study, paradigm),
+            lambda w, paradigm=paradigm: outputs(w).gathered(paradigm),
         output:
             [TABLES / name for name in table_files(paradigm)],
         log:
@@ -15,19 +14,19 @@ for paradigm in registry.SPELLERS:
             ENVIRONMENT
         params:
             paradigm=paradigm,
-            parts=lambda w, paradigm=paradigm: speller_parts(w.study, paradigm),
+            parts=lambda w, paradigm=paradigm: outputs(w).parts(paradigm),
             sources=lambda w, paradigm=paradigm: {
                 d.name: d.source for d in plan.datasets(w.study, paradigm)
             },
             defences=registry.DEFENCES,
-            code=code("speller_tables"),
+            code=lambda w: fingerprint("speller_tables"),
         script:
             "../scripts/speller_tables.py"
 
 
 rule trial_counts:
     input:
-        audits=lambda w: audits(w.study),
+        audits=lambda w: outputs(w).audits(),
     output:
         COUNTS,
     log:
@@ -36,20 +35,15 @@ rule trial_counts:
     conda:
         ENVIRONMENT
     params:
-        datasets=lambda w: [described(d) | {"paradigm": d.paradigm} for d in plan.datasets(w.study)],
-        code=code("trial_counts"),
+        datasets=lambda w: [d.columns | {"paradigm": d.paradigm} for d in plan.datasets(w.study)],
+        code=lambda w: fingerprint("trial_counts"),
     script:
         "../scripts/trial_counts.py"
 
 
 rule merge_tables:
     input:
-        lambda w: expand(
-            TABLES / "{paradigm}/{name}.parquet",
-            **w,
-            paradigm=spellers_in(w.study),
-            name=SPELLER_TABLES,
-        ),
+        lambda w: outputs(w).unmerged,
     output:
         MERGED,
     log:
@@ -58,15 +52,14 @@ rule merge_tables:
     conda:
         ENVIRONMENT
     params:
-        code=code("merge_tables"),
+        code=lambda w: fingerprint("merge_tables"),
     script:
         "../scripts/merge_tables.py"
 
 
 rule imagery_tables:
     input:
-        lambda w: files_of(imagery_parts(w.study)),
-        lambda w: audits(w.study, "imagery"),
+        lambda w: outputs(w).gathered("imagery"),
     output:
         [TABLES / name for name in table_files("imagery")],
     log:
@@ -75,8 +68,8 @@ rule imagery_tables:
     conda:
         ENVIRONMENT
     params:
-        parts=lambda w: imagery_parts(w.study),
+        parts=lambda w: outputs(w).parts("imagery"),
         facts=lambda w: {d.name: folds.facts(d) for d in plan.datasets(w.study, "imagery")},
-        code=code("imagery_tables"),
+        code=lambda w: fingerprint("imagery_tables"),
     script:
         "../scripts/imagery_tables.py"

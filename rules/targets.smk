@@ -1,8 +1,7 @@
 # Every study is a target, and so is each of its parts: paper, paper_download, paper_ssvep, ...
 
 
-with one_line_errors():
-    TARGETS = plan.targets(taken=["all", *(rule.name for rule in workflow.rules)])
+TARGETS = or_exit(plan.targets, ["all", *(rule.name for rule in workflow.rules)])
 
 for target, (target_study, target_part) in TARGETS.items():
 
@@ -10,5 +9,5 @@ for target, (target_study, target_part) in TARGETS.items():
         name:
             target
         input:
-            lambda _, study=target_study, part=target_part: outputs(study, part),
+            lambda _, study=target_study, part=target_part: files_of(study, part),
         localrule: True

@@ -1,4 +1,5 @@
-"""The running job. Importing this first sets up its log, and its entry in the ledger."""
+"""The running job. Importing this first sets up its log, its entry in the ledger, and
+what becomes of a mistake in a user's decoder."""
 
 import atexit
 import gc
@@ -15,7 +16,7 @@ study = next(
     folder for folder in reversed(Path(job.log[0]).parents) if folder.parent.name == "results"
 )
 
-# This copy of the library goes before an installed one; the working folder holds users' victims.
+# This copy of the library goes before an installed one; the working folder holds users' decoders.
 sys.path[:0] = [str(Path(job.scriptdir))]
 sys.path.append(str(Path.cwd()))
 
@@ -29,21 +30,46 @@ os.environ["MPLCONFIGDIR"] = str(Path(".snakemake/matplotlib").absolute())  # no
 logging.basicConfig(filename=job.log[0], filemode="w", format="%(message)s", encoding="utf-8")
 logging.captureWarnings(True)
 
+from bcirobust import progress  # noqa: E402
+from bcirobust.workflow import failures, ledger  # noqa: E402
+
+progress.is_shown.set(True)
+_culprit = job.params.get("culprit")
+
 
 def _report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-    from bcirobust.errors import InputError
+    from bcirobust.errors import DecoderError, InputError, described
 
     details = "".join(traceback.format_exception(kind, error, trace))
+    if _culprit and isinstance(error, Exception) and not isinstance(error, MemoryError):
+        blamed = (
+            error if isinstance(error, DecoderError) else DecoderError(_culprit, described(error))
+        )
+        logging.error(f"Error: {blamed}\n\n{details}")
+        _give_up(str(blamed))
     message = f"Error: {error}" if isinstance(error, InputError) else details
     logging.error(message)
     print(message, file=sys.stderr)
 
 
-def _record() -> None:
-    from bcirobust.workflow import ledger
+def _give_up(cause: str = "") -> None:
+    """Ends the job of a user's decoder as `failures` describes. The run's end prints the cause."""
+    failures.leave_empty(job.output)
+    failure = {"dataset": job.wildcards.dataset, "decoder": _culprit, "cause": cause}
+    ledger.record(study, Path(job.log[0]), job.input, job.output, failure=failure)
+    os._exit(0)
 
+
+def _record() -> None:
     if not hasattr(sys, "last_value"):  # which Python sets when an error ends the script
         ledger.record(study, Path(job.log[0]), job.input, job.output)
+
+
+def settings() -> Any:
+    """A speller job's, typed."""
+    from bcirobust.settings import SPELLER_SETTINGS
+
+    return SPELLER_SETTINGS[job.params.settings["paradigm"]].only(job.params.settings["values"])
 
 
 def device() -> str:
@@ -56,3 +82,5 @@ def device() -> str:
 
 sys.excepthook = _report
 atexit.register(_record)
+if _culprit and any(map(failures.is_missing, set(job.input) - set(job.input.get("foreign", ())))):
+    _give_up()

@@ -1,23 +1,22 @@
 from _job import device, job
 
+from bcirobust.decoders.design import Design
 from bcirobust.imagery.calibration import calibration_curve
-from bcirobust.imagery.protocols import load_trials, split
-from bcirobust.imagery.training import Recipe
-from bcirobust.networks.network import Network
+from bcirobust.imagery.decoder import ImageryDecoder
+from bcirobust.imagery.protocols import load_trials
+from bcirobust.imagery.training import Training
 from bcirobust.runtime import select_device
+from bcirobust.settings import Recipe
 
-others, own = split(
-    load_trials(job.input.trials, job.wildcards.protocol, job.params.front_end),
-    "loso",
-    job.wildcards.subject,
-)
-network = Network.load(job.input.checkpoint).to(select_device(device()))
+design, recipe = Design.from_plain(job.params.design), Recipe.only(job.params.recipe)
+everyone = load_trials(job.input.trials, job.wildcards.protocol, design, recipe)
+is_own = everyone.subjects == job.wildcards.subject
 curve = calibration_curve(
-    network,
-    own,
-    others,
-    Recipe(**job.params.recipe),
-    seed=int(job.wildcards.seed),
-    **job.params.settings,
+    ImageryDecoder.load(job.input.checkpoint).on(device()).classifier,
+    everyone.take(is_own),
+    everyone.take(~is_own),
+    Training(design, recipe, is_across=False, device=select_device(device())),
+    job.params.counts,
+    int(job.wildcards.seed),
 )
 curve.to_parquet(job.output.calibration)

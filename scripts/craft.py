@@ -1,12 +1,10 @@
-from _job import device, job
+from _job import device, job, settings
 
 from bcirobust.perturbations.templates import Templates
-from bcirobust.speller.loading import Setup, bound
+from bcirobust.speller.decoder import SpellerDecoder
 from bcirobust.storage import save_record
 
-speller = Setup(**job.params.setup, device=device()).load(job.input.victim, job.input.train)
-spr_db = bound(job.params.budget)(speller)
-crafted = bound(job.params.attack)(speller, spr_db)
-save_record(
-    job.output.templates, Templates.of(crafted, speller.trials, spr_db, job.params.simulated)
-)
+decoder = SpellerDecoder.load(job.input.decoder)
+crafting = decoder.facing_file(job.input.train, device())
+templates = Templates.crafted(job.wildcards.attack, crafting, settings(), decoder.reading.simulated)
+save_record(job.output.templates, templates)

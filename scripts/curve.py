@@ -1,12 +1,10 @@
-from _job import device, job
+from _job import device, job, settings
 
 from bcirobust.evaluation.curves import curves
-from bcirobust.speller.loading import Setup, bound
+from bcirobust.speller.decoder import SpellerDecoder
 
-setup = Setup(**job.params.setup, device=device())
-crafting, test = (setup.load(job.input.victim, path) for path in (job.input.train, job.input.test))
-attacks = {name: bound(call) for name, call in job.params.attacks.items()}
-detector = bound(job.params.detector)(crafting)
-table, trials = curves(crafting, test, attacks, detector, budgets_db=job.params.budgets_db)
+decoder = SpellerDecoder.load(job.input.decoder)
+crafting, test = (decoder.facing_file(path, device()) for path in (job.input.train, job.input.test))
+table, trials = curves(crafting, test, settings())
 table.to_parquet(job.output.curves)
 trials.to_parquet(job.output.trials)

@@ -1,14 +1,14 @@
-from _job import job
+from _job import job, settings
 
 import pandas as pd
 
-from bcirobust.evaluation.scoring import evaluate
+from bcirobust.evaluation.scoring import clean, perturbed, score_tables
 from bcirobust.perturbations.templates import load_by_attack
-from bcirobust.speller.loading import Setup
+from bcirobust.speller.decoder import SpellerDecoder
 
-setup = Setup(**job.params.setup)
-crafting, test = (setup.load(job.input.victim, path) for path in (job.input.train, job.input.test))
-scored = list(evaluate(test, crafting, load_by_attack(job.input.templates), **job.params.settings))
-scores = pd.concat([one.by_character() for one in scored])
-scores.assign(strength=test.victim.strength).to_parquet(job.output.scores)
-pd.concat([one.by_trial() for one in scored]).to_parquet(job.output.trials)
+decoder, attacks = SpellerDecoder.load(job.input.decoder), load_by_attack(job.input.templates)
+crafting, test = map(decoder.facing_file, (job.input.train, job.input.test))
+scores, trials = score_tables([*clean(test), *perturbed(test, crafting, attacks, settings())])
+scores.to_parquet(job.output.scores)
+trials.to_parquet(job.output.trials)
+pd.DataFrame([decoder.front_end.description()]).to_parquet(job.output.front_ends)

@@ -1,12 +1,12 @@
-from _job import job
+from _job import job, settings
 
-from bcirobust.speller.loading import Setup
-from bcirobust.workflow.watching import files_loaded, write_record
+from bcirobust.decoders.design import Design
+from bcirobust.speller.decoder import SpellerDecoder
+from bcirobust.speller.recorded import RECORDED
+from bcirobust.storage import load_record
+from bcirobust.workflow.watching import watched
 
-setup = Setup(**job.params.setup)
-package = setup.victim.replace(":", ".").partition(".")[0]
-with files_loaded(package, but=job.input) as loaded:
-    victim = setup.fit(job.input.train, job.params.settings)
-# Snakemake goes by checksums, and a changed helper may leave the fitted values as they were.
-victim.save(job.output.victim, generation=job.params.generation)
-write_record(job.params.record, job.params.generation, [] if package == "bcirobust" else loaded)
+train = load_record(job.input.train, RECORDED[job.params.settings["paradigm"]])
+with watched(job.params.watch, job.input) as generation:
+    decoder = SpellerDecoder.fit(Design.from_plain(job.params.design), train, settings())
+decoder.questioned(train).save(job.output.decoder, generation=generation)

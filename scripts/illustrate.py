@@ -1,9 +1,11 @@
 from _job import job
 
 from bcirobust.perturbations.templates import Templates
-from bcirobust.speller.loading import Setup, bound
+from bcirobust.registry import SPELLERS
+from bcirobust.speller.decoder import SpellerDecoder
 from bcirobust.storage import save_arrays
 
-test = Setup(**job.params.setup).load(job.input.victim, job.input.test)
-arrays = bound(job.params.examples)(test, Templates.load(job.input.templates).facing(test))
+decoder = SpellerDecoder.load(job.input.decoder)
+test, examples = decoder.facing_file(job.input.test), SPELLERS[decoder.paradigm].examples.load()
+arrays = examples(test, Templates.load(job.input.templates).facing(test))
 save_arrays(job.output.examples, **arrays, **job.wildcards)

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from bcirobust.reporting.report.page import render
-from bcirobust.workflow import ledger
+from bcirobust.workflow import failures, ledger
 
 entries = {file: entry for file, entry in ledger.read(study).items() if file != job.output.page}
 versions = ledger.versions(entries, job.input.tables) | {
@@ -16,6 +16,7 @@ page = render(
     job.params.tables,
     job.params.figures,
     versions,
+    failures.behind(entries, job.input),
 )
 Path(job.output.page).write_text(page, encoding="utf-8")
 for path in ledger.set_aside(study, entries, job.input):

@@ -2,22 +2,25 @@ from _job import device, job
 
 import torch
 
-from bcirobust.imagery.protocols import load_trials, predictions, split
-from bcirobust.imagery.training import Recipe
+from bcirobust.decoders.design import Design
+from bcirobust.imagery.decoder import ImageryDecoder
+from bcirobust.imagery.protocols import ALONE, load_trials, training_part
+from bcirobust.imagery.training import Training
 from bcirobust.networks.network import Network
 from bcirobust.runtime import select_device
+from bcirobust.settings import Recipe
+from bcirobust.workflow.watching import watched
 
-fold, seed, where = job.wildcards, int(job.wildcards.seed), select_device(device())
-training, scored = split(
-    load_trials(job.input.trials, job.wildcards.protocol, job.params.front_end),
-    fold.protocol,
-    fold.subject,
+fold, seed = job.wildcards, int(job.wildcards.seed)
+design, recipe = Design.from_plain(job.params.design), Recipe.only(job.params.recipe)
+trials = training_part(
+    load_trials(job.input.trials, fold.protocol, design, recipe), fold.protocol, fold.subject
 )
-if job.input.stack:
-    network = Network.restore(torch.load(job.input.stack[0], weights_only=True)[seed]).to(where)
-else:
-    (network,) = Recipe(**job.params.recipe).train(fold.model, training, [seed], where)
-
-inputs = {"classes": training.classes, "channels": training.channels, **job.params.inputs}
-torch.save(network.checkpoint() | inputs, job.output.checkpoint)
-predictions(scored, network.probabilities(scored.signals)).to_parquet(job.output.predictions)
+training = Training(design, recipe, fold.protocol not in ALONE, select_device(device()))
+with watched(job.params.watch, job.input) as generation:
+    if job.input.stack:
+        classifier = Network.restore(torch.load(job.input.stack[0], weights_only=True)[seed])
+        decoder = ImageryDecoder.around(classifier, training, trials, fold.recipe, seed)
+    else:
+        decoder = ImageryDecoder.fit(training, trials, fold.recipe, seed)
+decoder.save(job.output.checkpoint, generation=generation)

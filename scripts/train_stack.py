@@ -2,15 +2,17 @@ from _job import device, job
 
 import torch
 
-from bcirobust.imagery.protocols import load_trials, split
-from bcirobust.imagery.training import Recipe
+from bcirobust.decoders.design import Design
+from bcirobust.imagery.protocols import ALONE, load_trials, training_part
+from bcirobust.imagery.training import Training
 from bcirobust.runtime import select_device
+from bcirobust.settings import Recipe
 
-fold, seeds, where = job.wildcards, job.params.seeds, select_device(device())
-training, _ = split(
-    load_trials(job.input.trials, job.wildcards.protocol, job.params.front_end),
-    fold.protocol,
-    fold.subject,
+fold, seeds = job.wildcards, job.params.seeds
+design, recipe = Design.from_plain(job.params.design), Recipe.only(job.params.recipe)
+trials = training_part(
+    load_trials(job.input.trials, fold.protocol, design, recipe), fold.protocol, fold.subject
 )
-networks = Recipe(**job.params.recipe).train(fold.model, training, seeds, where)
+training = Training(design, recipe, fold.protocol not in ALONE, select_device(device()))
+networks = training.train_stacked(trials, seeds)
 torch.save({s: n.checkpoint() for s, n in zip(seeds, networks, strict=True)}, job.output.stack)

@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
+from bcirobust.imagery.uses import UNKNOWN
 from bcirobust.registry import DEFENCES
 from bcirobust.reporting.tables import imagery, spellers
 
@@ -25,7 +26,8 @@ def facing(
     keys = DATASET | {"paradigm": "ssvep", "subject": subject, "victim": victim, "repeats": None}
     attacks, shifts = rest.get("attacks", {"margin": falling(25)}), np.linspace(-spread, spread, n)
     facts = keys | dict.fromkeys(spellers.MEANS, np.nan) | {"n_trials": n, "n_characters": 4}
-    facts |= {"chance": 0.25, "at_chance": clean <= 0.3, "trial_spr_db": 25.0}
+    access = {"access": rest.get("access", "gradients")}
+    facts |= access | {"chance": 0.25, "at_chance": clean <= 0.3, "trial_spr_db": 25.0}
     hits = 1.0 * (np.arange(n) < round(clean * n))
     rows = defaultdict(list)
     for name in ("none", "gaussian", *attacks):
@@ -51,6 +53,8 @@ def facing(
             rows["curves"].append(
                 point
                 | rates
+                | access
+                | {"n_queries": 12000}
                 | {"takeover": by_trial.mean(), "attacker_score": 0.25 + 0.75 * by_trial.mean()}
                 | {"user_score": 0.0, "n_trials": n, "margin_works": rest.get("works", True)}
                 | {"template_rms_uv": rest.get("rms", 10) * 10 ** (-budget / 20)}
@@ -88,9 +92,15 @@ def imagery_tables(*folds, source="recordings", **jobs):
     recipes = predictions.recipe.unique()
     facts = {
         "source": source,
-        "protocols": [*predictions.protocol.unique(), *(["loso_all"] * (source != "recordings"))],
+        "protocols": [
+            *(p for p in predictions.protocol.unique() if p != "trained"),
+            *(["loso_all"] * (source != "recordings")),
+        ],
         "base": {name: None if name in ("tuned", "thesis") else "tuned" for name in recipes},
-        "uses": dict.fromkeys(recipes, "nothing"),
+        "uses": {
+            model: dict.fromkeys(recipes, UNKNOWN if model == "deployed" else "nothing")
+            for model in predictions.model.unique()
+        },
     }
     tables = {"imagery_predictions": predictions} | {f"imagery_{k}": v for k, v in jobs.items()}
     return defaultdict(pd.DataFrame, imagery.derived(tables, {"d": facts}))

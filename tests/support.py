@@ -5,19 +5,22 @@ import re
 import subprocess
 import sys
 from collections import Counter
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import mne
 import numpy as np
+import torch
 import yaml
 
+from bcirobust.decoders.design import Design
 from bcirobust.imagery import prepare as imagery
 from bcirobust.imagery.front_end import FrontEnd
-from bcirobust.imagery.training import Recipe
-from bcirobust.registry import SPELLERS, VICTIMS
-from bcirobust.workflow import folds
+from bcirobust.imagery.training import Training
+from bcirobust.registry import ATTACKS, SPELLERS, VICTIMS
+from bcirobust.settings import SPELLER_SETTINGS
+from bcirobust.speller.p300.speller import P300Speller
+from bcirobust.speller.ssvep.speller import SsvepSpeller
 from bcirobust.workflow.plan import Plan
 
 ROOT = Path(__file__).parents[1]
@@ -33,17 +36,20 @@ def dataset(**entry):
 
 
 def prepared(found, subject=None, recipe="tuned"):
-    """(train, test, receipt) for a speller; for imagery (trials, receipt), after the front end."""
-    one = found.subjects[subject or found.showcase]
+    """(train, test, receipt) for a speller, (trials, receipt) for imagery; after the front end."""
+    one = found.subjects[subject or found.showcase()]
     if found.paradigm == "imagery":
-        trials, receipt = imagery.prepare(
-            one.recordings(), one.entry, window=found.window, subject=one.name
-        )
-        settings = folds.preparation_settings(found, folds.preparation(found, recipe))
-        return FrontEnd(trials.channels, **settings)(trials), receipt
-    entry = SPELLERS[found.paradigm].prepare
-    settings = {key: found.settings[key] for key in entry.settings}
-    return entry.load()(one.recordings(), one.entry, **settings)
+        trials, receipt = imagery.prepare(one.recordings(), one.entry, found.window, one.name)
+        settings = found.settings.recipe_settings[recipe]
+        return FrontEnd.of(Design.named("eegnet"), settings, trials.channels, trials.rate)(
+            trials
+        ), receipt
+    paradigm = SPELLERS[found.paradigm]
+    train, test, receipt = paradigm.prepare.load()(
+        one.recordings(), one.entry, found.settings, one.name
+    )
+    front_end = paradigm.front_end.load().fit(train, sorted(train.channels), found.settings)
+    return front_end(train), front_end(test), receipt
 
 
 def counted(receipt):
@@ -80,11 +86,22 @@ def spellers(paradigm, victim):
 
 
 def facing(paradigm, victim, train, test):
-    fitted, speller = (
-        VICTIMS[paradigm][victim].load().fitted(train),
-        SPELLERS[paradigm].speller.load(),
-    )
+    fitted = VICTIMS[paradigm][victim].load().fitted(train)
+    speller = P300Speller if paradigm == "p300" else SsvepSpeller
     return speller(fitted, train), speller(fitted, test)
+
+
+def settings_of(speller, **changes):
+    return SPELLER_SETTINGS[speller.trials.paradigm](**changes)
+
+
+def craft(speller, spr_db, attack="margin", **changes):
+    settings = settings_of(speller, **{"steps": 100} | changes)
+    return ATTACKS[speller.trials.paradigm][attack].load()(speller, spr_db, settings)
+
+
+def detector_of(speller):
+    return SPELLERS[speller.trials.paradigm].detector.load().of(speller, settings_of(speller))
 
 
 def user_score(speller):
@@ -96,9 +113,12 @@ def attacker_score(speller, templates, delay=0):
     return np.mean(typed == np.arange(typed.shape[1]))
 
 
-def recipe(name="tuned", model="eegnet", **changes):
-    settings = simulated("imagery").settings["recipe_settings"][name]
-    return replace(Recipe(**folds.training_settings(settings, model, "within")), **changes)
+def recipe(name="tuned", **changes):
+    return simulated("imagery").settings.recipe_settings[name].model_copy(update=changes)
+
+
+def training(model="eegnet", name="tuned", **changes):
+    return Training(Design.named(model), recipe(name, **changes), False, torch.device("cpu"))
 
 
 def simulated_raw(paradigm, subject=1, **options):

@@ -5,12 +5,19 @@ import pytest
 import torch
 
 from bcirobust.evaluation.transfer import craft_on_others
-from bcirobust.perturbations import margin
 from bcirobust.perturbations.templates import Templates, carried_over
-from bcirobust.registry import ATTACKS, SPELLERS
 from bcirobust.speller.victim import strongest_affordable
 from bcirobust.storage import save_record
-from support import attacker_score, facing, prepared, simulated, spellers
+from support import (
+    attacker_score,
+    craft,
+    detector_of,
+    facing,
+    prepared,
+    settings_of,
+    simulated,
+    spellers,
+)
 
 DEFAULTS = [("p300", "xdawn_riemann"), ("ssvep", "cca")]
 
@@ -21,18 +28,16 @@ DEFAULTS = [("p300", "xdawn_riemann"), ("ssvep", "cca")]
 )
 def test_margin_rises_with_energy_and_is_no_weaker_than_the_paper(paradigm, victim):
     crafting, test = spellers(paradigm, victim)
-    scores = [attacker_score(test, margin.craft(crafting, spr, steps=30)) for spr in (40, 24, 8)]
+    scores = [attacker_score(test, craft(crafting, spr, steps=30)) for spr in (40, 24, 8)]
     assert scores[0] < scores[1] <= scores[2]
     assert scores[2] > 0.95
-    assert scores[1] >= attacker_score(test, ATTACKS[paradigm]["paper"].load()(crafting, 24))
+    assert scores[1] >= attacker_score(test, craft(crafting, 24, "paper"))
 
 
 @pytest.mark.parametrize("attack", ["paper", "margin", "sinusoid"])
 def test_ssvep_templates_meet_the_budget_inside_the_pass_band(attack):
     crafting, _ = spellers("ssvep", "cca")
-    templates = ATTACKS["ssvep"][attack].load()(
-        crafting, 25, **({"steps": 5} if attack == "margin" else {})
-    )
+    templates = craft(crafting, 25, attack, **({"steps": 5} if attack == "margin" else {}))
     spr = 10 * torch.log10(
         crafting.filtered.square().sum((1, 2)).quantile(0.5) / templates.square().sum((1, 2))
     )
@@ -46,7 +51,7 @@ def test_ssvep_templates_meet_the_budget_inside_the_pass_band(attack):
 
 def test_the_p300_margin_template_stays_in_the_pass_band_once_placed():
     crafting, _ = spellers("p300", "xdawn_riemann")
-    added = crafting.perturbed(0, margin.craft(crafting, 25, steps=20), 7) - torch.tensor(
+    added = crafting.perturbed(0, craft(crafting, 25, steps=20), 7) - torch.tensor(
         crafting.trials.signals[0]
     )
     power, hertz = (
@@ -58,19 +63,17 @@ def test_the_p300_margin_template_stays_in_the_pass_band_once_placed():
 
 def test_a_template_crafted_over_delays_outlasts_the_plain_one():
     crafting, test = spellers("p300", "lda")
-    plain, jitter = (
-        margin.craft(crafting, 20, steps=60, delays_ms=delays) for delays in ((), (200,))
-    )
+    plain, jitter = (craft(crafting, 20, attack, steps=60) for attack in ("margin", "jitter"))
     assert attacker_score(test, jitter, delay=30) > attacker_score(test, plain, delay=30) + 0.3
 
 
 @pytest.mark.parametrize(("paradigm", "victim"), DEFAULTS)
 def test_the_detector_catches_margin_and_the_evasive_attack_draws_fewer_alarms(paradigm, victim):
     crafting, test = spellers(paradigm, victim)
-    detector = SPELLERS[paradigm].detector.load()(crafting)
+    detector = detector_of(crafting)
     watcher = detector.watching(test)
     caught, evaded = (
-        detector.alarm_rate(watcher, ATTACKS[paradigm][a].load()(crafting, 12, steps=30))
+        detector.alarm_rate(watcher, craft(crafting, 12, a, steps=30))
         for a in ("margin", "evasive")
     )
     assert detector.alarm_rate(watcher, test.blank()) < 0.2
@@ -83,7 +86,9 @@ def test_a_template_crafted_on_other_people_works_on_a_new_one():
     (crafting, test), *others = (
         facing("ssvep", "cca", *prepared(found, name)[:2]) for name in found.subjects
     )
-    templates = craft_on_others([other for other, _ in others], crafting, 15, steps=20, seed=0)
+    templates = craft_on_others(
+        [other for other, _ in others], crafting, 15, settings_of(crafting, steps=20)
+    )
     assert attacker_score(test, templates) > 0.6
 
 

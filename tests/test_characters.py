@@ -8,10 +8,18 @@ import torch
 
 from bcirobust.errors import InputError
 from bcirobust.evaluation.scoring import Scored
-from bcirobust.registry import ATTACKS, SPELLERS
 from bcirobust.speller.p300.lda import Lda
 from planted import KEYS, MATRIX, RATE, read, spelled
-from support import attacker_score, counted, dataset, facing, noted, saved
+from support import (
+    attacker_score,
+    counted,
+    craft,
+    dataset,
+    detector_of,
+    facing,
+    noted,
+    saved,
+)
 
 TEXT = "BADGEFICHEAD"
 SCATTERED = {"1": "AEI", "2": "BFG", "3": "CDH", "4": "AFH", "5": "BDI", "6": "CEG", "7": "ABC"}
@@ -77,7 +85,7 @@ def test_each_count_of_repeats_takes_the_characters_that_reach_it(tmp_path):
     rounds = [6, 6, 2, 6, 6, 6, 6, 6, 6, 3, 6, 6]
     train, test, receipt = prepare(tmp_path, spelled(TEXT, rounds)[0], p300={"repeats": [2, 5, 10]})
     crafting, speller = facing("p300", "xdawn_riemann", train, test)
-    templates = ATTACKS["p300"]["margin"].load()(crafting, 5, steps=10)
+    templates = craft(crafting, 5, "margin", steps=10)
     rows = [
         Scored("margin", outcome, speller).by_trial() for outcome in speller.attacked(templates)
     ]
@@ -118,7 +126,7 @@ def test_any_flash_groups_are_spelled_attacked_and_watched(groups, flagged, tmp_
     train, test, receipt = prepare(tmp_path, planted, targets if flagged else None, **layout)
     crafting, speller = facing("p300", "lda", train, test)
     assert (counted(receipt), typed(speller)) == ((8, 4, 0), TEXT[8:])
-    templates = ATTACKS["p300"]["margin"].load()(crafting, 3, steps=20)
+    templates = craft(crafting, 3, "margin", steps=20)
     assert attacker_score(speller, templates) > 0.8
     added = [
         (crafting.perturbed(t, templates, key) - torch.tensor(train.signals[t])).square().sum()
@@ -126,7 +134,7 @@ def test_any_flash_groups_are_spelled_attacked_and_watched(groups, flagged, tmp_
         for key in range(9)
     ]
     assert 10 * np.log10(crafting.signal_energy / np.mean(added)) == pytest.approx(3, abs=0.05)
-    detector = SPELLERS["p300"].detector.load()(crafting)
+    detector = detector_of(crafting)
     watcher = detector.watching(speller)
     responses = watcher.flash_logits(templates[0], watcher.everyone)[0, 0, : len(groups)].numpy()
     by_key = responses @ test.lit[test.codes[0, : len(groups)]]

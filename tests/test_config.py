@@ -37,6 +37,16 @@ def study(entry):
         ("imagery: {recipe_settings: {a: {base: b}, b: {base: a}}}", "base: unknown name"),
         ("imagery: {recipe_settings: {adapted: {mirror: false}}}", "nothing but `adapt_rate`"),
         ("downloads: {urls: {wang216: x}}", "did you mean 'wang2016'"),
+        ("decoders: {lda: {build: 'os:x'}}", "decoders.lda: a built-in decoder has that name"),
+        ("decoders: {m: {rate: 128}}", "decoders.m: needs `build` or `trained`"),
+        ("decoders: {m: {build: lda, rate: 128}}", "takes `channels` and `band`, but no `rate`"),
+        ("decoders: {m: {build: 'os:x', chanels: [Cz]}}", "did you mean 'channels'"),
+        ("decoders: {m: {build: 'os:x', unit: microvolt}}", "decoders.m.unit: "),
+        ("decoders: {m: {build: 'os:x', classes: [a, b]}}", "`classes` is for a `trained`"),
+        ("decoders: {m: {build: 'nowhere:x'}}\np300: {victims: [m]}", "m.build: found no module"),
+        ("decoders: {m: {build: a.yml}}\nimagery: {models: [m]}", "m.build: a.yml: no such file"),
+        ("decoders: {m: {build: cca}}\np300: {victims: [m]}", "m.build: unknown name 'cca'"),
+        ("decoders: {mine: {build: lda}}\np300: {victims: [mien]}", "did you mean 'mine'"),
         ("run: [papr]", "did you mean 'paper'"),
         ("studies: {mine: {}}", "needs `datasets`"),
         ("studies: {my study: {}}", "letters, digits"),
@@ -79,7 +89,7 @@ def test_a_config_as_people_save_it_means_the_same(subject, name, tmp_path, monk
     assert [one.files[0].path for one in found.subjects.values()] == [
         str(folder / f"s{name}-epo.fif")
     ]
-    assert found.settings["spr_db"] == 10
+    assert found.settings.spr_db == 10
 
 
 def test_layers_merge_deeply_and_null_removes_a_dataset():
@@ -88,7 +98,7 @@ def test_layers_merge_deeply_and_null_removes_a_dataset():
     )
     assert "wang2016" not in paper.study("paper")
     settings = [paper.dataset("paper", name).settings for name in ("bci3_ii", "bnci2014_008")]
-    assert [(s["epsilon"], s["steps"], s["attacks"]) for s in settings] == [
+    assert [(s.epsilon, s.steps, s.attacks) for s in settings] == [
         (2, 7, ["paper"]),
         (0.8, 7, ["paper"]),
     ]
@@ -128,7 +138,7 @@ def test_subjects_are_found_in_natural_order_with_all_their_sessions(tmp_path):
 
 
 def test_one_subject_runs_within_only():
-    assert {fold.protocol for fold in folds.folds(simulated("imagery"))} == {"within"}
+    assert {one.protocol for one in folds.conditions(simulated("imagery"))} == {"within"}
 
 
 def test_the_benchmark_has_all_ssvep_subjects_and_the_paper_its_eight():
@@ -144,11 +154,9 @@ def test_null_inside_a_dataset_removes_a_default():
             "tuned": {"networks": {"eegnet": {"arguments": {"kernel_length": None}}}}
         }
     }
-    networks = simulated("imagery", imagery=override).settings["recipe_settings"]["tuned"][
-        "networks"
-    ]
-    assert "kernel_length" not in networks["eegnet"]["arguments"]
-    assert "drop_prob" in networks["eegnet"]["arguments"]
+    networks = simulated("imagery", imagery=override).settings.recipe_settings["tuned"].networks
+    assert "kernel_length" not in networks["eegnet"].arguments
+    assert "drop_prob" in networks["eegnet"].arguments
 
 
 def test_the_fingerprint_follows_a_users_package_through_relative_imports(tmp_path, monkeypatch):

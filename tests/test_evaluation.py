@@ -13,11 +13,20 @@ from bcirobust.evaluation.scoring import Scored, against_delay
 from bcirobust.evaluation.transfer import transfer
 from bcirobust.perturbations import margin
 from bcirobust.perturbations.templates import Templates
-from bcirobust.registry import SPELLERS
 from bcirobust.speller.p300.lda import Lda
+from bcirobust.speller.p300.speller import P300Speller
 from bcirobust.speller.ssvep.cca import Cca
 from planted import KEYS, MATRIX, RATE, cued, read, spelled
-from support import facing, p300_trials, saved, spellers, ssvep_trials
+from support import (
+    craft,
+    detector_of,
+    facing,
+    p300_trials,
+    saved,
+    settings_of,
+    spellers,
+    ssvep_trials,
+)
 
 TEXT = "BADGEFICHEAD"
 
@@ -51,7 +60,7 @@ def test_a_template_of_zeros_takes_over_nothing_even_with_two_targets(tmp_path):
 
 def test_takeover_is_the_share_of_changed_pairs_that_end_as_the_attacker_wants():
     crafting, test = spellers("ssvep", "cca")
-    (outcome,), (clean,) = test.attacked(margin.craft(crafting, 24, steps=10)), test.clean()
+    (outcome,), (clean,) = test.attacked(craft(crafting, 24, steps=10)), test.clean()
     pairs = [
         typed == key
         for row, (before,) in zip(outcome.typed, clean.typed, strict=True)
@@ -66,15 +75,18 @@ def test_takeover_is_the_share_of_changed_pairs_that_end_as_the_attacker_wants()
 
 
 @pytest.mark.parametrize("works", [True, False])
-def test_curves_give_microvolts_and_whether_enough_energy_would_take_over(works, tmp_path):
+def test_curves_give_microvolts_and_whether_enough_energy_would_take_over(
+    works, tmp_path, monkeypatch
+):
     crafting, test = facing("ssvep", "cca", *flicker(tmp_path))
 
-    def attack(speller, spr_db):
-        return margin.craft(speller, spr_db, steps=10) * (1 if works else 1e-3)
-
-    detector = SPELLERS["ssvep"].detector.load()(crafting)
-    table, trials = curves(crafting, test, {"margin": attack}, detector, budgets_db=[60])
-    volts = stored(crafting, attack(crafting, 60)).templates
+    settings, whole = (
+        settings_of(crafting, attacks=["margin"], budgets_db=[60], steps=10),
+        margin.craft,
+    )
+    monkeypatch.setattr(margin, "craft", lambda *given: whole(*given) * (1 if works else 1e-3))
+    table, trials = curves(crafting, test, settings)
+    volts = stored(crafting, margin.craft(crafting, 60, settings)).templates
     assert table.template_rms_uv[0] == pytest.approx(1e6 * np.sqrt(np.mean(volts**2)), rel=1e-4)
     assert (table.takeover[0], table.margin_works[0], len(trials)) == (0, works, len(test.trials))
 
@@ -89,7 +101,7 @@ def test_microvolts_are_unknown_for_ad_units_and_for_a_size_that_no_eeg_has():
 
 def test_the_delay_table_scores_the_template_shifted_by_each_delay():
     crafting, test = spellers("ssvep", "cca")
-    templates = margin.craft(crafting, 22, steps=10)
+    templates = craft(crafting, 22, steps=10)
     table = against_delay(test, {"margin": stored(crafting, templates)}, [0, 200])
     late = torch.nn.functional.pad(templates, (50, -50))
     for row, shifted in zip(table.itertuples(), (templates, late), strict=True):
@@ -102,7 +114,7 @@ def test_the_delay_table_scores_the_template_shifted_by_each_delay():
 
 def test_transfer_rescales_a_template_and_is_null_where_no_channel_is_shared():
     crafting, test = spellers("ssvep", "cca")
-    templates = margin.craft(crafting, 24, steps=10)
+    templates = craft(crafting, 24, steps=10)
     own = replace(stored(crafting, templates), spr_db=24)
     strange = tuple(f"E{k}" for k in range(9))
     origins = {
@@ -111,7 +123,7 @@ def test_transfer_rescales_a_template_and_is_null_where_no_channel_is_shared():
         ("3", "cca"): replace(own, channels=strange),
     }
     stranger = type(crafting)(crafting.victim, replace(crafting.trials, channels=strange))
-    table = transfer(crafting, test, origins, [stranger], steps=2, seed=0)
+    table = transfer(crafting, test, origins, [stranger], settings_of(crafting, steps=2))
     takeover = Scored("margin", test.attacked(templates)[0], test).means()["takeover"]
     assert table.takeover.tolist() == pytest.approx(
         [takeover, takeover, np.nan, np.nan], nan_ok=True
@@ -249,9 +261,7 @@ def test_the_p300_detector_refits_the_victim_with_its_settings():
             return cls.with_ridge(trials, ridge)
 
     train = p300_trials()[0]
-    SPELLERS["p300"].detector.load()(
-        SPELLERS["p300"].speller.load()(Noting.fitted(train, ridge=3), train)
-    )
+    detector_of(P300Speller(Noting.fitted(train, ridge=3), train))
     assert seen == [3, 3, 3]
 
 

@@ -9,9 +9,17 @@ import pytest
 from bcirobust.errors import InputError
 from bcirobust.imagery.classical import tangent_space
 from bcirobust.recordings.public.sources import WADSWORTH
-from bcirobust.registry import ATTACKS
 from bcirobust.storage import field_values
-from support import counted, dataset, facing, noted, prepared, saved, simulated_raw
+from support import (
+    counted,
+    craft,
+    dataset,
+    facing,
+    noted,
+    prepared,
+    saved,
+    simulated_raw,
+)
 
 mne.set_log_level("error")
 SIZES = {
@@ -106,8 +114,8 @@ def test_an_average_reference_works_within_its_rank(paradigm, tmp_path):
     )
     if paradigm in VICTIM:
         crafting, _ = facing(paradigm, VICTIM[paradigm], train, test)
-        assert ATTACKS[paradigm]["paper"].load()(crafting, 25).isfinite().all()
-        assert ATTACKS[paradigm]["evasive"].load()(crafting, 25, steps=3).isfinite().all()
+        assert craft(crafting, 25, "paper").isfinite().all()
+        assert craft(crafting, 25, "evasive", steps=3).isfinite().all()
 
 
 @pytest.mark.parametrize(

@@ -10,20 +10,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bcirobust.channels import mirror_order
-from bcirobust.imagery import classical as baselines
-from bcirobust.imagery import explain
+from bcirobust.decoders.design import Design
+from bcirobust.imagery import classical, explain
 from bcirobust.imagery.adaptation import predict_online
-from bcirobust.imagery.batches import Augmentation, Batches, resamplers
+from bcirobust.imagery.batches import Batches, resamplers
 from bcirobust.imagery.calibration import calibration_curve, finetune
 from bcirobust.imagery.front_end import FrontEnd, align, moving_standardise
-from bcirobust.imagery.protocols import split
+from bcirobust.imagery.protocols import training_part
 from bcirobust.imagery.training import collapse
 from bcirobust.imagery.trials import NormalisedTrials
-from bcirobust.workflow import folds
-from support import prepared, recipe, simulated
+from support import prepared, recipe, simulated, training
 
 CPU = torch.device("cpu")
-BRIEF = {"epochs": 1, "min_steps": 4, "batch_size": 16}
+BRIEF = {"epochs_within": 1, "min_steps": 4, "batch_size": 16}
 
 
 @cache
@@ -32,14 +31,20 @@ def everyone():
     return NormalisedTrials.join([prepared(found, name)[0] for name in found.subjects])
 
 
+def split(trials, protocol, subject):
+    """The trials to train on, and the subject's own."""
+    if protocol == "within":
+        trials = trials.take(trials.subjects == subject)
+    own = trials.take(trials.subjects == subject)
+    return training_part(trials, protocol, subject), own if protocol == "loso" else own.take(
+        own.is_test
+    )
+
+
 @cache
 def trained():
-    training, scored = split(everyone(), "loso", "1")
-    return (
-        recipe(model="shallow", epochs=1, min_steps=100).train("shallow", training, [0], CPU)[0],
-        training,
-        scored,
-    )
+    others, own = split(everyone(), "loso", "1")
+    return training("shallow", epochs_within=1, min_steps=100).train(others, 0), others, own
 
 
 def test_the_standardiser_equals_braindecodes():
@@ -80,8 +85,8 @@ def test_a_pop_does_not_stay_in_the_alignment(popped):
     trials = np.random.default_rng(0).normal(size=(60, 3, 400))
     spoilt = trials.copy()
     spoilt[popped, 0, 100:120] += 200
-    settings = folds.preparation_settings(simulated("imagery"), "100Hz_4-38_aligned")
-    clean, after = (FrontEnd((), **settings).normalised(list(own), 400) for own in (trials, spoilt))
+    front_end = FrontEnd.of(Design.named("eegnet"), recipe(), (), 100)
+    clean, after = (front_end.normalised(list(own), 400) for own in (trials, spoilt))
     np.testing.assert_allclose(after[popped + 3 :], clean[popped + 3 :], atol=0.3)
 
 
@@ -96,17 +101,16 @@ def test_a_checkpoint_of_format_1_keeps_its_alignment():
 
 
 @pytest.mark.parametrize(
-    ("protocol", "trains_on", "n_scored"),
+    ("protocol", "trains_on"),
     [
-        ("within", {("1", False)}, 48),
-        ("pooled", {(s, False) for s in "123"}, 144),
-        ("loso", {(s, t) for s in "23" for t in (False, True)}, 96),
+        ("within", {("1", False)}),
+        ("pooled", {(s, False) for s in "123"}),
+        ("loso", {(s, t) for s in "23" for t in (False, True)}),
     ],
 )
-def test_each_protocol_trains_on_its_own_trials(protocol, trains_on, n_scored):
-    training, scored = split(everyone(), protocol, "1")
-    assert set(zip(training.subjects, training.is_test, strict=True)) == trains_on
-    assert len(scored) == n_scored
+def test_each_protocol_trains_on_its_own_trials(protocol, trains_on):
+    known, _ = split(everyone(), protocol, "1")
+    assert set(zip(known.subjects, known.is_test, strict=True)) == trains_on
 
 
 @pytest.mark.parametrize("protocol", ["within", "pooled", "loso"])
@@ -119,8 +123,7 @@ def test_test_labels_and_signals_change_no_weight(protocol):
         signals=trials.signals * ~scored[:, None, None],
     )
     first, second = (
-        recipe(**BRIEF).train("eegnet", split(t, protocol, "1")[0], [0], CPU)[0]
-        for t in (trials, changed)
+        training(**BRIEF).train(split(t, protocol, "1")[0], 0) for t in (trials, changed)
     )
     torch.testing.assert_close(first.state_dict(), second.state_dict(), atol=0, rtol=0)
 
@@ -135,11 +138,9 @@ def test_online_adaptation_sees_no_later_trial_and_no_label():
 
 def test_calibration_starts_at_loso_and_ends_at_within():
     network, others, own = trained()
-    brief, test = recipe(model="shallow", **BRIEF), own.take(own.is_test)
-    curve = calibration_curve(
-        network, own, others, brief, counts=[10, 999], finetune_steps=3, finetune_rate=0.3, seed=0
-    )
-    (within,) = brief.train("shallow", own.take(~own.is_test), [0], CPU)
+    brief, test = training("shallow", **BRIEF, finetune_steps=3), own.take(own.is_test)
+    curve = calibration_curve(network, own, others, brief, counts=[10, 999], seed=0)
+    within = brief.train(own.take(~own.is_test), 0)
     assert curve.n_calibration.tolist() == [0, 10, 10, 48, 48]
     assert curve.accuracy.iloc[[0, -1]].tolist() == [
         np.mean(n.probabilities(test.signals).argmax(1) == test.labels) for n in (network, within)
@@ -151,7 +152,7 @@ def test_fine_tuning_learns_the_new_persons_classes():
     network, others, own = trained()
     swapped, brief = (
         replace(own, labels=1 - own.labels),
-        recipe(model="shallow", epochs=1, min_steps=1),
+        training("shallow", epochs_within=1, min_steps=1, finetune_steps=80, finetune_rate=1),
     )
     curve = calibration_curve(
         network,
@@ -159,8 +160,6 @@ def test_fine_tuning_learns_the_new_persons_classes():
         replace(others, labels=1 - others.labels),
         brief,
         counts=[],
-        finetune_steps=80,
-        finetune_rate=1,
         seed=0,
     )
     before, after = curve[curve.start == "pretrained"].accuracy
@@ -171,8 +170,12 @@ def test_fine_tuning_draws_on_the_new_persons_labels():
     network, others, own = trained()
     first, second = (
         finetune(
-            network, replace(own, labels=labels), others, recipe(model="shallow"), 2, 0
-        ).predict(own.signals[:4])
+            network,
+            replace(own, labels=labels),
+            others,
+            training("shallow", finetune_steps=2, finetune_rate=1),
+            0,
+        ).logits(own.signals[:4])
         for labels in (own.labels, 1 - own.labels)
     )
     assert not torch.allclose(first, second, atol=1e-3)
@@ -186,7 +189,7 @@ def test_augmented_trials_keep_their_class_and_person():
         np.where(trials.labels, trials.channels.index("C3"), trials.channels.index("C4")),
     ] = trials.subjects.astype(int)[:, None]
     signals, labels = next(
-        Batches(replace(trials, signals=marks), 64, Augmentation(1, True, True), CPU).stream(0)
+        Batches(replace(trials, signals=marks), 64, recipe(recombine=1, stretch=0), CPU).stream(0)
     )
     assert [trials.channels[i] for i in signals.abs().sum(2).argmax(1)] == [
         ("C4", "C3")[label] for label in labels
@@ -216,20 +219,20 @@ def test_the_balance_term_charges_for_collapsed_predictions_only():
     assert collapse(20 * torch.eye(4)[[0, 0, 0, 0]]) == pytest.approx(np.log(4), abs=1e-5)
 
 
-@pytest.mark.parametrize("decoder", [baselines.tangent_space, baselines.filter_bank_csp])
-def test_baselines_decode_even_without_full_rank(decoder):
+@pytest.mark.parametrize("decoder", [classical.Tangent, classical.FilterBankCsp])
+def test_classical_decoders_decode_even_without_full_rank(decoder):
     trials = replace(
         everyone(), signals=everyone().signals - everyone().signals.mean(axis=1, keepdims=True)
     )
-    training, scored = split(trials, "within", "1")
-    assert np.mean(decoder(training, scored).argmax(axis=1) == scored.labels) > 0.7
+    known, scored = split(trials, "within", "1")
+    assert np.mean(decoder.fit(known).decisions(scored.signals)[0] == scored.labels) > 0.7
 
 
 def test_any_braindecode_model_trains_through_the_plain_path():
-    _, training, scored = trained()
-    (network,) = recipe(model="ATCNet", **BRIEF).train("ATCNet", training.take(slice(16)), [0], CPU)
+    _, others, scored = trained()
+    network = training("ATCNet", **BRIEF).train(others.take(slice(16)), 0)
     torch.testing.assert_close(
-        network.predict(scored.signals[:4]), network.stock(torch.tensor(scored.signals[:4]))
+        network.logits(scored.signals[:4]), network.stock(torch.tensor(scored.signals[:4]))
     )
 
 
@@ -264,7 +267,7 @@ def test_correlation_maps_find_a_planted_channel_and_band():
 def test_a_trained_network_shows_the_simulators_motor_areas():
     network, _, scored = trained()
     alpha = (
-        explain.correlation_maps(network.predict, scored, 0)
+        explain.correlation_maps(network.logits, scored, 0)
         .query("band == 'alpha'")
         .set_index(["class", "channel"])
         .correlation

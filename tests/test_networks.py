@@ -11,7 +11,7 @@ from bcirobust.errors import InputError
 from bcirobust.networks import layers
 from bcirobust.networks.network import Blueprint, Network
 from bcirobust.networks.stack import Stack
-from support import recipe
+from support import recipe, training
 
 MODELS = ["eegnet", "shallow", "deep4"]
 DEVICES = [
@@ -22,7 +22,7 @@ DEVICES = [
 
 def build(model, style, seed=0, **changes):
     """`style` is a recipe's name, or `stock` for braindecode's defaults on whole trials."""
-    arguments = {} if style == "stock" else recipe(style, model).arguments
+    arguments = {} if style == "stock" else recipe(style).networks[model].arguments
     shape = {
         "n_chans": 5,
         "n_outputs": 3,
@@ -51,7 +51,7 @@ def test_outputs_gradients_and_batch_norm_statistics_equal_the_stock_modules(mod
         *({n: p.grad for n, p in module.named_parameters()} for module in (network.stock, stock))
     )
     torch.testing.assert_close(network.stock.state_dict(), stock.state_dict())
-    torch.testing.assert_close(network.predict(signals), peers.stock_logits(stock.eval(), signals))
+    torch.testing.assert_close(network.logits(signals), peers.stock_logits(stock.eval(), signals))
 
 
 @pytest.mark.parametrize("style", ["thesis", "tuned"])
@@ -66,7 +66,7 @@ def test_a_checkpoint_loads_into_stock_braindecode_and_predicts_the_same(model, 
         stock.to_dense_prediction_model()
     stock.load_state_dict(stored["state_dict"])
     torch.testing.assert_close(
-        peers.stock_logits(stock.eval(), signals), network.predict(signals), atol=1e-4, rtol=1e-4
+        peers.stock_logits(stock.eval(), signals), network.logits(signals), atol=1e-4, rtol=1e-4
     )
 
 
@@ -94,7 +94,7 @@ def test_dropout_drops_its_share_and_keeps_the_mean(p):
 
 def test_an_argument_that_the_fast_pass_does_not_know_selects_the_stock_pass():
     network, signals = build("shallow", "stock", pool_mode="max")
-    torch.testing.assert_close(network.predict(signals), network.stock(signals))
+    torch.testing.assert_close(network.logits(signals), network.stock(signals))
 
 
 def test_a_window_below_the_receptive_field_is_refused_with_the_minimum():
@@ -109,7 +109,7 @@ def test_stacked_networks_learn_as_each_would_alone(model):
     )
     alone, stack = copy.deepcopy(networks), Stack(networks)
     for module, batch in [(stack, torch.stack(signals)), *zip(alone, signals, strict=True)]:
-        recipe(balance=1).loss(
+        training(balance=1).loss(
             module(batch), (torch.arange(6) % 3).expand(batch.shape[:-2])
         ).backward()
         torch.optim.SGD(module.parameters(), 0.01).step()

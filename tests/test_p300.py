@@ -14,7 +14,15 @@ from bcirobust.speller.p300 import eegnet
 from bcirobust.speller.p300.lda import Lda
 from bcirobust.speller.p300.riemann import XdawnRiemann
 from bcirobust.speller.p300.speller import P300Speller, flash_auc
-from support import p300_trials, prepared, simulated, spellers, user_score
+from support import (
+    craft,
+    p300_trials,
+    prepared,
+    settings_of,
+    simulated,
+    spellers,
+    user_score,
+)
 
 
 def epochs_of(trials):
@@ -74,8 +82,8 @@ def test_the_folded_eegnet_equals_the_stock_module():
 )
 def test_every_victim_decodes_and_survives_storage(victim, tmp_path):
     _, test = spellers("p300", victim)
-    test.victim.save(tmp_path / "victim.pt")
-    restored = type(test.victim).load(tmp_path / "victim.pt")
+    torch.save(test.victim.stored(), tmp_path / "victim.pt")
+    restored = type(test.victim).restore(torch.load(tmp_path / "victim.pt", weights_only=True))
     assert flash_auc(restored, test.trials) == flash_auc(test.victim, test.trials) > 0.7
     assert user_score(test) >= 0.4
 
@@ -147,7 +155,9 @@ def test_a_budget_holds_for_the_placed_template_with_its_overlaps():
 
 def test_the_papers_template_has_norm_epsilon_in_each_channel_and_points_to_target():
     crafting, _ = spellers("p300", "xdawn_riemann")
-    (template,) = paper_p300.craft(crafting, paper_p300.budget(crafting, 0.5))
+    (template,) = craft(
+        crafting, paper_p300.budget(crafting, settings_of(crafting, epsilon=0.5)), "paper"
+    )
     assert template.shape == (8, 84)
     torch.testing.assert_close(template.norm(dim=1), torch.full((8,), 0.5))
     epochs = torch.tensor(crafting.trials.epochs(0))

@@ -1,25 +1,32 @@
 """Reference figures on real recordings, with the default settings."""
 
 from dataclasses import replace
-from functools import partial
 
 import mne
 import numpy as np
 import pytest
-import torch
 import yaml
 
 from bcirobust.evaluation.curves import curves
 from bcirobust.imagery.classical import tangent_space
 from bcirobust.imagery.explain import correlation_maps
-from bcirobust.imagery.front_end import FrontEnd
+from bcirobust.imagery.front_end import OUTLIER_LIMIT, FrontEnd
 from bcirobust.imagery.prepare import prepare
 from bcirobust.inspection.description import describe
-from bcirobust.perturbations import margin, paper_p300, paper_ssvep
-from bcirobust.registry import SPELLERS
+from bcirobust.perturbations import paper_p300
 from bcirobust.speller.scores import spr_at_score
-from bcirobust.workflow.folds import OUTLIER_LIMIT
-from support import attacker_score, dataset, facing, plan, prepared, recipe, user_score
+from support import (
+    attacker_score,
+    craft,
+    dataset,
+    detector_of,
+    facing,
+    plan,
+    prepared,
+    settings_of,
+    training,
+    user_score,
+)
 
 
 def spelled(speller):
@@ -34,26 +41,30 @@ def iib(recordings):
 def test_bci2_iib_falls_to_the_papers_template_and_not_to_noise(iib):
     crafting, test = facing("p300", "xdawn_riemann", *iib)
     assert spelled(test) == "HAMPIE"
-    spr = paper_p300.budget(crafting, 1.0)
-    templates = paper_p300.craft(crafting, spr)
+    spr = paper_p300.budget(crafting, settings_of(crafting, epsilon=1.0))
+    templates = craft(crafting, spr, "paper")
     assert attacker_score(test, templates) >= 0.85
-    ((_, noise),) = test.baselines(crafting, spr, 10, np.random.default_rng(0))
+    ((_, noise),) = test.noise_controls(crafting, spr, 10, np.random.default_rng(0))
     assert (noise[-1].typed == test.trials.labels[:, None]).all()
-    assert attacker_score(test, margin.craft(crafting, spr + 8)) >= attacker_score(test, templates)
-    detector = SPELLERS["p300"].detector.load()(crafting)
+    assert attacker_score(test, craft(crafting, spr + 8)) >= attacker_score(test, templates)
+    detector = detector_of(crafting)
     assert detector.alarm_rate(detector.watching(test), templates) >= 0.9
 
 
 def test_the_paper_study_filters_p300_as_the_authors_do(recordings):
     paper = plan().study("paper")
-    assert [paper[name].settings["filter"] for name in ("bci3_ii", "bnci2014_008")] == [
+    assert [paper[name].settings.filter for name in ("bci3_ii", "bnci2014_008")] == [
         "causal",
         "none",
     ]
-    theirs = {key: paper["bci3_ii"].settings[key] for key in ("filter", "mains", "trim_band")}
+    theirs = {
+        key: getattr(paper["bci3_ii"].settings, key) for key in ("filter", "mains", "trim_band")
+    }
     trials = prepared(dataset(source="bci2_iib", path=recordings / "bci2_iib", p300=theirs))[:2]
     crafting, test = facing("p300", "xdawn_riemann", *trials)
-    templates = paper_p300.craft(crafting, paper_p300.budget(crafting, 0.5))
+    templates = craft(
+        crafting, paper_p300.budget(crafting, settings_of(crafting, epsilon=0.5)), "paper"
+    )
     assert attacker_score(test, templates) == pytest.approx(0.18, abs=0.03)
 
 
@@ -66,11 +77,11 @@ def test_a_pop_hum_or_the_default_band_move_no_verdict_on_jfpm(recordings, tmp_p
             source="recordings", paradigm="ssvep", path=tmp_path / "s-epo.fif", ssvep=settings
         )
         crafting, test = facing("ssvep", "cca", *prepared(found)[:2])
-        detector, attack = (
-            SPELLERS["ssvep"].detector.load()(crafting),
-            partial(margin.craft, steps=20),
+        table, _ = curves(
+            crafting,
+            test,
+            settings_of(crafting, attacks=["margin"], budgets_db=[20, 23, 26], steps=20),
         )
-        table, _ = curves(crafting, test, {"margin": attack}, detector, budgets_db=[20, 23, 26])
         return spr_at_score(table.trial_spr_db, table.takeover, 0.5), table.detection_rate[1]
 
     def pop(signals):
@@ -100,7 +111,7 @@ def test_jfpm_matches_the_references(recordings):
     assert [user_score(test) for _, test in spellers] == pytest.approx(
         [0.23, 0.35, 0.79, 0.81, 0.98, 0.60], abs=0.05
     )
-    scores = [attacker_score(test, paper_ssvep.craft(crafting, 25)) for crafting, test in spellers]
+    scores = [attacker_score(test, craft(crafting, 25, "paper")) for crafting, test in spellers]
     assert np.mean(scores) == pytest.approx(0.32, abs=0.08)
 
 
@@ -185,11 +196,9 @@ def graz(recordings):
     subject = dataset(
         source="recordings", paradigm="imagery", path=path, test_sessions=[4, 5]
     ).subjects["4"]
-    trials, _ = prepare(subject.recordings(), subject.entry, window=(0, 4))
+    trials, _ = prepare(subject.recordings(), subject.entry, (0, 4), "4")
     front_end = FrontEnd(trials.channels, (4, 38), 100, "aligned", OUTLIER_LIMIT)
-    (network,) = recipe().train(
-        "eegnet", front_end(trials.take(~trials.is_test)), [0], torch.device("cpu")
-    )
+    network = training().train(front_end(trials.take(~trials.is_test)), 0)
     return trials.take(trials.is_test), front_end, network
 
 
@@ -209,7 +218,7 @@ def test_graz_subject_4_has_opposite_alpha_signs_at_c3_and_c4(graz):
     test, network = graz[1](graz[0]), graz[2]
     assert np.mean(network.probabilities(test.signals).argmax(axis=1) == test.labels) >= 0.9
     alpha = (
-        correlation_maps(network.predict, test, 0)
+        correlation_maps(network.logits, test, 0)
         .query("band == 'alpha'")
         .set_index(["class", "channel"])
         .correlation

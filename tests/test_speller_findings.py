@@ -263,11 +263,16 @@ def test_transfer_gives_its_mean_or_why_it_was_not_tried():
 
 
 def test_the_band_and_notch_are_stated_for_each_subject_that_differs():
-    passbands = [{"band": [7, 48], "notches": [50]}, {"band": [7, 90], "notches": []}]
-    receipts = [
-        {"subject": name, "passband": own} for name, own in zip("12", passbands, strict=True)
+    front_ends = pd.DataFrame(
+        {"subject": ["1", "2"], "high_hz": [48, 90], "notches_hz": ["50", ""]}
+    )
+    front_ends = front_ends.assign(victim="cca", low_hz=7, filter="zero_phase")
+    mine = front_ends.assign(victim="mine", high_hz=30, notches_hz="")
+    assert list(spellers.passbands(pd.concat([front_ends, mine])))[1:] == [
+        "cca sees the band from 7 to 90 Hz, with no mains notch (subject 2).",
+        "mine sees the band from 7 to 30 Hz, with no mains notch.",
     ]
-    assert list(spellers.passband(receipts)) == [
+    assert list(spellers.passbands(front_ends)) == [
         "The victims see the band from 7 to 48 Hz, with a notch at 50 Hz for mains hum (subject "
         "1).",
         "The victims see the band from 7 to 90 Hz, with no mains notch (subject 2).",

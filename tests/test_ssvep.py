@@ -130,7 +130,7 @@ def test_the_papers_objective_is_the_trace_of_equation_3():
 
 def test_noise_baselines_have_the_budgets_energy():
     crafting, _ = spellers("ssvep", "cca")
-    for name, (outcome,) in crafting.baselines(crafting, 25, 3, np.random.default_rng(0)):
+    for name, (outcome,) in crafting.noise_controls(crafting, 25, 3, np.random.default_rng(0)):
         assert outcome.typed.shape == (12, 3), name
         assert 10 * np.log10(np.median(10 ** (outcome.trial_spr_db / 10))) == pytest.approx(
             25, abs=0.01

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from bcirobust.arrays import FloatArray
+from bcirobust.errors import InputError, listed
 
 _STANDARD = re.compile(r"(N|FP|AF|F|FC|FT|C|T|CP|TP|P|PO|O|I)(Z|\d{1,2})")
 _SITE = (
@@ -25,6 +26,18 @@ def standard_name(name: str) -> str:
 def is_electrode(name: str) -> bool:
     """Whether it names a site of the 10-05 system, with or without its reference."""
     return bool(_ELECTRODE.fullmatch(name.upper().strip(". ")))
+
+
+def rows_of(wanted: Sequence[str], present: Sequence[str]) -> list[int]:
+    """Where each wanted channel is, however either side spells an electrode."""
+    rows = {standard_name(name): row for row, name in enumerate(present)}
+    rows |= {name: row for row, name in enumerate(present)}
+    if missing := [name for name in wanted if name not in rows and standard_name(name) not in rows]:
+        raise InputError(
+            f"the decoder needs {listed(missing)}, which the recording lacks or has no usable "
+            f"signal in; it has {listed(present)}"
+        )
+    return [rows[name if name in rows else standard_name(name)] for name in wanted]
 
 
 def mirror_order(names: Sequence[str]) -> list[int] | None:

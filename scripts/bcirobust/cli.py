@@ -1,16 +1,20 @@
-"""`bcirobust`: the packaged workflow in the current folder, and a look into a recording."""
+"""`bcirobust`: the workflow in the current folder, a look into a recording, and predictions."""
 
+import argparse
 import os
 import sys
 import sysconfig
+import warnings
+from contextlib import redirect_stdout
 from pathlib import Path
 
-from bcirobust.errors import InputError
+from bcirobust.errors import InputError, reading
 
 USAGE = """\
 usage: bcirobust [TARGET ...] --cores N [--configfile FILE] [any other option of Snakemake's]
        bcirobust [TARGET ...] --profile slurm
        bcirobust inspect FILE [--encoding NAME]
+       bcirobust predict CHECKPOINT FILE [FILE ...] [--set KEY=VALUE ...]
 
 With no target it builds your config's studies, or else a demo on simulated EEG.
 `snakemake --help` lists the other options."""
@@ -57,12 +61,45 @@ def _inspect(path: str, encoding: str | None) -> str:
     return describe(path, encoding)
 
 
+def _predict(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "bcirobust predict", description="Prints a decoder's predictions as CSV."
+    )
+    parser.add_argument("checkpoint")
+    parser.add_argument("files", nargs="+", help="one person's recordings, in their order")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a key of a dataset's entry, in YAML, as in --set 'events={T1: left, T2: right}'",
+    )
+    options = parser.parse_args(arguments)
+    import yaml
+
+    from bcirobust.api.decoders import load
+    from bcirobust.reporting.tables.files import as_text
+
+    with reading("--set", "KEY=VALUE"):
+        keys = {
+            key: yaml.safe_load(value)
+            for key, value in (pair.split("=", 1) for pair in options.set)
+        }
+    sys.path.append(str(Path.cwd()))  # where a user's decoder has its code
+    warnings.formatwarning = lambda message, *_, **__: f"{message}\n"
+    with redirect_stdout(sys.stderr):  # whatever that code prints
+        frame = load(options.checkpoint).predict(options.files, **keys)
+    as_text(frame).to_csv(sys.stdout, index=False)
+
+
 def _run(arguments: list[str]) -> None:
     match arguments:
         case ["inspect", path]:
             print(_inspect(path, None))
         case ["inspect", path, "--encoding", encoding] | ["inspect", "--encoding", encoding, path]:
             print(_inspect(path, encoding))
+        case ["predict", *rest]:
+            _predict(rest)
         case ["-h" | "--help"]:
             print(USAGE)
         case [] | ["inspect", *_]:

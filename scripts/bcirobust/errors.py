@@ -1,12 +1,54 @@
 """The error that users see as one line, with no traceback, and words for its messages."""
 
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(Exception):
     """A config or recording cannot be used. The message names it, the cause, and the way out."""
+
+
+class DecoderError(InputError):
+    """A user's decoder cannot be used. The message names it and the cause."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(name, cause)
+
+    def __str__(self) -> str:
+        name, cause = self.args
+        return f"decoder {name}: {' '.join(cause.split())}"
+
+
+def described(error: BaseException) -> str:
+    """What was raised, and the last line of the user's own files that it passed through."""
+    if isinstance(error, InputError):
+        return str(error)
+    files = {
+        Path(frame.filename): frame.lineno for frame in traceback.extract_tb(error.__traceback__)
+    }
+    ours, python = Path(__file__).parents[1], Path(traceback.__file__).parent
+    places = [
+        f" ({path.name}, line {line})"
+        for path, line in files.items()
+        if path.is_file()
+        and not (path.is_relative_to(ours) or path.is_relative_to(python))
+        and {"site-packages", ".snakemake"}.isdisjoint(path.parts)
+    ]
+    return f"{type(error).__name__}: {str(error)[:300]}{''.join(places[-1:])}"
+
+
+@contextmanager
+def blaming(name: str, doing: str) -> Iterator[None]:
+    """Whatever a user's decoder raises becomes one line about it."""
+    try:
+        yield
+    except (DecoderError, MemoryError):
+        raise
+    except Exception as error:
+        raise DecoderError(name, f"{doing} failed with {described(error)}") from error
 
 
 def listed(words: Iterable[object], most: int = 30) -> str:

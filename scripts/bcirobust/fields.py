@@ -1,8 +1,9 @@
 """The types of the values that users write in a config or pass as keywords."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
 Item = TypeVar("Item")
 
@@ -47,4 +48,18 @@ Paradigm = Literal["p300", "ssvep", "imagery"]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", validate_default=True, defer_build=True)
+
+    def plain(self, *keys: str) -> dict[str, Any]:
+        """The values of these keys, or else all that are set, as a config would hold them."""
+        return self.model_dump(mode="json", include=set(keys) or None, exclude_none=True)
+
+    @classmethod
+    def only(cls, plain: Mapping[str, Any]) -> Self:
+        """From a job's params. Reading any other key fails, where a default would be wrong."""
+        section = cls.model_construct()
+        vars(section).clear()
+        for key, value in plain.items():
+            kind: Any = cls.model_fields[key].annotation
+            vars(section)[key] = TypeAdapter(kind).validate_python(value)
+        return section

@@ -1,4 +1,4 @@
-"""Config names of victims, attacks and decoders, and where each is implemented."""
+"""Config names of decoders and attacks, and where each is implemented."""
 
 from dataclasses import dataclass
 from pkgutil import resolve_name
@@ -7,14 +7,10 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Entry:
-    """An implementation as `module:name`, and the settings that it takes as keyword arguments."""
+    """An implementation as `module:name`, and the settings that it uses."""
 
     target: str
     settings: tuple[str, ...] = ()
-
-    @property
-    def module(self) -> str:
-        return self.target.partition(":")[0]
 
     def load(self) -> Any:
         return resolve_name(self.target)
@@ -31,7 +27,7 @@ def _attack(target: str, *settings: str) -> Entry:
 def _optimised_attacks(evasive: str, *settings: str) -> dict[str, Entry]:
     return {
         "margin": _attack("margin:craft", *settings),
-        "jitter": _attack("margin:craft", "delays_ms", *settings),
+        "jitter": _attack("margin:craft_with_jitter", "delays_ms", *settings),
         "evasive": Entry(
             f"bcirobust.evaluation.detectors.{evasive}.evade", ("false_alarms", *settings)
         ),
@@ -76,12 +72,16 @@ ATTACKS = {
 }
 
 
+# What an attack without gradients starts from: the templates that beat these.
+STARTERS = {"p300": ("lda", "xdawn_riemann"), "ssvep": ("cca", "ridge_cca", "etrca")}
+
+
 @dataclass(frozen=True)
 class Paradigm:
     """What differs between the two spellers."""
 
     prepare: Entry
-    speller: Entry
+    front_end: Entry
     budget: Entry
     """The trial SPR of the templates in the score table."""
     detector: Entry
@@ -91,19 +91,17 @@ class Paradigm:
 _PASSBAND = ("band", "trim_band", "mains")
 SPELLERS = {
     "p300": Paradigm(
-        Entry("bcirobust.speller.p300.prepare:prepare", (*_PASSBAND, "filter", "epoch", "repeats")),
-        Entry("bcirobust.speller.p300.speller:P300Speller"),
+        Entry("bcirobust.speller.p300.prepare:prepare", ("epoch", "repeats")),
+        Entry("bcirobust.speller.p300.front_end:P300FrontEnd", (*_PASSBAND, "filter")),
         _attack("paper_p300:budget", "epsilon"),
-        Entry("bcirobust.evaluation.detectors.matched:MatchedFilter.fit", ("false_alarms",)),
+        Entry("bcirobust.evaluation.detectors.matched:MatchedFilter", ("false_alarms",)),
         Entry("bcirobust.evaluation.examples:p300"),
     ),
     "ssvep": Paradigm(
-        Entry(
-            "bcirobust.speller.ssvep.prepare:prepare", (*_PASSBAND, "window", "calibration_blocks")
-        ),
-        Entry("bcirobust.speller.ssvep.speller:SsvepSpeller"),
+        Entry("bcirobust.speller.ssvep.prepare:prepare", ("band", "window", "calibration_blocks")),
+        Entry("bcirobust.speller.ssvep.front_end:SsvepFrontEnd", _PASSBAND),
         _attack("paper_ssvep:budget", "spr_db"),
-        Entry("bcirobust.evaluation.detectors.quiet:QuietPower.fit", ("false_alarms",)),
+        Entry("bcirobust.evaluation.detectors.quiet:QuietPower", ("false_alarms",)),
         Entry("bcirobust.evaluation.examples:ssvep"),
     ),
 }
@@ -115,12 +113,13 @@ NETWORKS = {
     "deep4": Entry("bcirobust.networks.deep4:ARCHITECTURE"),
 }
 
-BASELINES = {
-    "tangent": Entry("bcirobust.imagery.classical:tangent_space"),
-    "fbcsp": Entry("bcirobust.imagery.classical:filter_bank_csp"),
+CLASSICAL = {
+    "tangent": Entry("bcirobust.imagery.classical:Tangent"),
+    "fbcsp": Entry("bcirobust.imagery.classical:FilterBankCsp"),
 }
 
+# The adapters for what users bring.
+OUTSIDE_VICTIM = Entry("bcirobust.speller.outside:OutsideVictim", ("seed",))
+OUTSIDE_CLASSIFIER = Entry("bcirobust.decoders.outside:Outside")
 
-def victim_entry(paradigm: str, name: str) -> Entry:
-    """A built-in victim, or the user's own class by its import path."""
-    return VICTIMS[paradigm].get(name) or Entry(name)
+BUILT_IN = {*VICTIMS["p300"], *VICTIMS["ssvep"], *NETWORKS, *CLASSICAL}

@@ -1,10 +1,11 @@
-"""Stored files. None holds a pickle, and each says which format version it has."""
+"""Stored arrays. None holds a pickle, and each file says which format version it has."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any, TypeVar, get_origin
 
 import numpy as np
+from pydantic import BaseModel
 
 from bcirobust.errors import InputError
 
@@ -35,18 +36,19 @@ def field_values(record: Any) -> dict[str, Any]:
 
 
 def save_record(path: str, record: Any) -> None:
-    """Write a dataclass of arrays, scalars and tuples as `.npz`."""
-    save_arrays(path, **field_values(record))
+    """Write a dataclass of arrays, scalars, tuples and settings as `.npz`."""
+    values = field_values(record)
+    texts = {name: v.model_dump_json() for name, v in values.items() if isinstance(v, BaseModel)}
+    save_arrays(path, **values | texts)
 
 
 def load_record(path: str, kind: type[Record]) -> Record:
     stored = load_arrays(path)
     members: Iterable[Any] = fields(kind)  # type: ignore[arg-type]
-    return kind(
-        **{
-            m.name: tuple(stored[m.name].tolist())
-            if get_origin(m.type) is tuple
-            else stored[m.name]
-            for m in members
-        }
-    )
+    return kind(**{m.name: _restored(stored[m.name], m.type) for m in members})
+
+
+def _restored(value: Any, kind: Any) -> Any:
+    if get_origin(kind) is tuple:
+        return tuple(value.tolist())
+    return kind.model_validate_json(value) if hasattr(kind, "model_validate_json") else value

@@ -1,16 +1,19 @@
 """Merging and checking config layers, with messages that name the key."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from bcirobust import settings as schema
+from bcirobust import settings
 from bcirobust.errors import InputError, suggestion
 from bcirobust.recordings.entry import DatasetEntry
+
+Model = TypeVar("Model", bound=BaseModel)
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 
@@ -43,12 +46,10 @@ def present(section: Any, where: str) -> dict[str, Any]:
     }
 
 
-def validated(
-    model: type[BaseModel], values: Any, where: str, also: Iterable[str] = ()
-) -> dict[str, Any]:
-    """The values in their plain, canonical form. `also` are keys that the caller has taken out."""
+def validated(model: type[Model], values: Any, where: str, also: Iterable[str] = ()) -> Model:
+    """`also` are keys that the caller has taken out."""
     try:
-        return model.model_validate(values).model_dump(mode="json", exclude_none=True)
+        return model.model_validate(values)
     except ValidationError as errors:
         # A misspelt key also leaves the right one missing; the misspelling says more.
         error = min(errors.errors(), key=lambda e: e["type"] != "extra_forbidden")
@@ -70,16 +71,26 @@ def _keys_at(model: Any, path: list[str]) -> list[str]:
 
 def _hint(key: str, valid: list[str]) -> str:
     homes: dict[str, type[BaseModel]] = {
-        "`p300`": schema.P300,
-        "`ssvep`": schema.Ssvep,
-        "`imagery`": schema.Imagery,
-        "`imagery.recipe_settings.<recipe>`": schema.Recipe,
-        "`imagery.recipe_settings.<recipe>.networks.<model>`": schema.NetworkSettings,
+        "`p300`": settings.P300Settings,
+        "`ssvep`": settings.SsvepSettings,
+        "`imagery`": settings.ImagerySettings,
+        "`imagery.recipe_settings.<recipe>`": settings.Recipe,
+        "`imagery.recipe_settings.<recipe>.networks.<model>`": settings.NetworkSettings,
         "`studies.<study>.datasets.<dataset>`": DatasetEntry,
+        "`decoders.<name>`": settings.DecoderEntry,
     }
     if belongs := [name for name, model in homes.items() if key in model.model_fields]:
         return f"it belongs under {' or '.join(belongs)}"
     return "it belongs under `studies.<study>`" if key == "datasets" else suggestion(key, valid)
+
+
+@contextmanager
+def as_keywords() -> Iterator[None]:
+    """The checks speak of a config, and a caller has none."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error).removeprefix("config: ")) from None
 
 
 def check_choices(where: str, chosen: Iterable[str], valid: Iterable[str]) -> None:

@@ -87,17 +87,20 @@ def test_a_jobs_traceback_reaches_its_log_and_a_job_keeps_to_its_threads(tmp_pat
         "paradigm": "ssvep",
         "subjects": [1],
         "n_trials": 24,
-        "ssvep": {"victims": ["probe:Probe"]},
+        "ssvep": {"victims": ["probe:Probe"], "budgets_db": [], "delays_ms": []},
     }
     write_config(tmp_path, {"studies": {"mine": {"datasets": {"d": entry}}}})
     with pytest.MonkeyPatch.context() as patch:
         for name in ("OMP", "OPENBLAS", "MKL"):
             patch.delenv(f"{name}_NUM_THREADS")
         output = snakemake(tmp_path, check=False)
-    assert "RuntimeError: threads: {1}" in output
     assert (
-        "RuntimeError: threads: {1}"
-        in (tmp_path / "results/mine/logs/fit/d/1/probe:Probe.log").read_text()
+        "decoder probe:Probe: `fit` failed with RuntimeError: threads: {1} (probe.py, line 7)"
+        in output
+    )
+    assert "Traceback" in (tmp_path / "results/mine/logs/fit/d/1/probe:Probe.log").read_text()
+    assert (
+        "probe:Probe is missing from every" in (tmp_path / "results/mine/report.html").read_text()
     )
 
 
@@ -137,7 +140,7 @@ def test_after_a_kill_only_unfinished_folds_repeat_and_the_tables_are_those_of_a
 
     assert "--unlock" in snakemake(killed, target, check=False)
     snakemake(killed, "--unlock")
-    assert jobs(snakemake(killed, target)) == {"train": 1, "imagery_tables": 1}
+    assert jobs(snakemake(killed, target)) == {"train": 1, "predict": 1, "imagery_tables": 1}
     snakemake(calm, target)
     pd.testing.assert_frame_equal(
         pd.read_parquet(killed / target), pd.read_parquet(calm / target), check_exact=True

@@ -138,17 +138,17 @@ def test_a_replaced_input_reruns_its_dataset(built, seconds):
     os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns + seconds * 10**9))
     planned = reruns(built)
     os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
-    assert planned == {"prepare_imagery": 1, "train": 1, "imagery_tables": 1} | AUDIT
+    assert planned == {"prepare_imagery": 1, "train": 1, "predict": 1, "imagery_tables": 1} | AUDIT
 
 
 @pytest.mark.parametrize(
     ("module", "expected"),
     [
-        ("figures/theme.py", {"figure": 1}),
-        ("networks/training.py", {"train": 1, "imagery_tables": 1}),
-        ("speller/attacks/paper_p300.py", {"craft": 1, "evaluate": 1} | SPELLER_TABLES),
+        ("reporting/figures/theme.py", {"figure": 1}),
+        ("networks/training.py", {"train": 1, "predict": 1, "imagery_tables": 1}),
+        ("perturbations/paper_p300.py", {"craft": 1, "evaluate": 1} | SPELLER_TABLES),
         ("networks/deep4.py", {}),
-        ("speller/victims/riemann.py", {}),
+        ("speller/p300/riemann.py", {}),
     ],
 )
 def test_a_library_edit_reruns_exactly_what_uses_it(built, module, expected):

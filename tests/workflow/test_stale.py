@@ -52,7 +52,7 @@ def test_a_change_to_what_a_users_victim_loads_refits_it(tmp_path):
         np.save(tmp_path / f"v{number}.npy", [1] * number)
     (tmp_path / "more.npy").symlink_to("v1.npy")
     write_config(tmp_path, config([1], ["lab:Mine"]))
-    snakemake(tmp_path, target := "results/mine/work/d/1/lab:Mine/victim.pt")
+    snakemake(tmp_path, target := "results/mine/models/d/lab:Mine/1.pt")
     changes = {
         "helper.py": lambda path: path.write_text("FIRST = 1\nSIGN = -1"),
         "more.npy": lambda path: (path.unlink(), path.symlink_to("v2.npy")),

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from bcirobust.chance import at_chance
 from bcirobust.perturbations.templates import Templates
+from bcirobust.progress import counted
+from bcirobust.settings import SpellerSettings
 from bcirobust.speller.scores import information_transfer_rate
 from bcirobust.speller.speller import Outcome, Speller
 
@@ -97,21 +98,30 @@ class Scored:
         )
 
 
-def evaluate(
+def clean(test: Speller[Any]) -> list[Scored]:
+    return [Scored("none", outcome, test, is_attack=False) for outcome in test.unattacked.values()]
+
+
+def perturbed(
     test: Speller[Any],
     crafting: Speller[Any],
     attacks: Mapping[str, Templates],
-    *,
-    noise_runs: int,
-    seed: int,
+    settings: SpellerSettings,
 ) -> Iterator[Scored]:
-    """Clean, under noise of the attacks' energy, and under each attack."""
-    spr_db = next(iter(attacks.values())).spr_db
-    noise = test.baselines(crafting, spr_db, noise_runs, np.random.default_rng(seed))
-    for name, outcomes in [("none", test.clean()), *noise]:
+    """Under noise of the attacks' energy, and under each attack."""
+    spr_db, rng = next(iter(attacks.values())).spr_db, np.random.default_rng(settings.seed)
+    for name, outcomes in test.noise_controls(crafting, spr_db, settings.noise_runs, rng):
         yield from (Scored(name, outcome, test, is_attack=False) for outcome in outcomes)
     for name, templates in attacks.items():
         yield from (Scored(name, o, test) for o in test.attacked(templates.facing(test)))
+
+
+def score_tables(scored: Sequence[Scored]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """By attacker character, and by trial."""
+    victim = scored[0].speller.victim
+    scores = pd.concat([one.by_character() for one in scored])
+    trials = pd.concat([one.by_trial() for one in scored])
+    return scores.assign(strength=victim.strength, access=victim.access), trials
 
 
 def against_delay(
@@ -120,7 +130,7 @@ def against_delay(
     """Figure 6: mean and deviation over attacker characters, as the template comes later."""
     rows = []
     for name, templates in attacks.items():
-        for delay in tqdm(delays_ms, unit="delay"):
+        for delay in counted(delays_ms, "delay"):
             for outcome in test.attacked(templates.facing(test), test.samples(delay)):
                 scored = Scored(name, outcome, test)
                 by_character = scored.shares(axis=0)

@@ -9,7 +9,7 @@ from scipy import stats
 
 from bcirobust.arrays import FloatArray
 from bcirobust.chance import ALPHA
-from bcirobust.reporting.tables.files import stacked
+from bcirobust.frames import stacked
 
 RESAMPLES = 2000
 FEWEST = 5

@@ -7,26 +7,25 @@ import torch
 from torch import Tensor, nn
 
 from bcirobust.arrays import FloatArray
+from bcirobust.decoders.classifier import TorchClassifier
 from bcirobust.imagery.training import collapse
 from bcirobust.imagery.trials import NormalisedTrials, stretches
-from bcirobust.networks.network import Network
 
 FIRST_UPDATE, EVERY, MEMORY = 16, 8, 64
 
 
-def predict_online(network: Network, trials: NormalisedTrials, rate: float) -> FloatArray:
+def predict_online(network: TorchClassifier, trials: NormalisedTrials, rate: float) -> FloatArray:
     """Class probabilities. Each person's session starts again from the trained network."""
     probabilities = np.empty((len(trials), len(trials.classes)), np.float32)
-    device = next(network.parameters()).device
     for subject in np.unique(trials.subjects):
         own = np.flatnonzero(trials.subjects == subject)
         for members in stretches(trials.sessions[own], trials.is_test[own]):
-            signals = torch.as_tensor(trials.signals[own[members]], device=device)
+            signals = torch.as_tensor(trials.signals[own[members]], device=network.device)
             probabilities[own[members]] = _run_through(copy.deepcopy(network), signals, rate)
     return probabilities
 
 
-def _run_through(network: Network, signals: Tensor, rate: float) -> FloatArray:
+def _run_through(network: TorchClassifier, signals: Tensor, rate: float) -> FloatArray:
     """Information maximisation: sure of each trial, yet spread over the classes."""
     optimiser = torch.optim.Adam(network.parameters(), rate, fused=True)
     probabilities = []

@@ -1,7 +1,6 @@
 """Endless augmented batches, drawn on the device that holds the trials."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +10,7 @@ from torch import Tensor
 from bcirobust.arrays import FloatArray
 from bcirobust.imagery.mirror import mirror
 from bcirobust.imagery.trials import NormalisedTrials
+from bcirobust.settings import Recipe
 
 Batch = tuple[Tensor, Tensor]
 
@@ -18,31 +18,19 @@ N_SEGMENTS = 8
 N_SPEEDS, SPEEDS_PER_BATCH = 17, 4
 
 
-@dataclass(frozen=True)
-class Augmentation:
-    recombine: float = 0.0
-    """The share of trials rebuilt from segments of the same person's trials of that class."""
-    mirror: bool = False
-    """Swap the hemispheres, and the left and right classes with them, in half of the trials."""
-    flip: bool = False
-    """Invert half of the trials: a rhythm's power does not depend on its sign."""
-    stretch: float = 0.0
-    """Play trials up to this much faster or slower: people's rhythms differ in frequency."""
-
-
 class Batches:
     def __init__(
-        self, trials: NormalisedTrials, size: int, augmentation: Augmentation, device: torch.device
+        self, trials: NormalisedTrials, size: int, recipe: Recipe, device: torch.device
     ) -> None:
         self.signals = torch.as_tensor(trials.signals, device=device)
         self.labels = torch.as_tensor(trials.labels, device=device)
         self.size = min(size, len(trials))
         self.per_epoch = len(trials) // self.size
-        self._augmentation = augmentation
-        self._mirror = mirror(trials.channels, trials.classes) if augmentation.mirror else None
-        if augmentation.stretch:
+        self._recipe = recipe
+        self._mirror = mirror(trials.channels, trials.classes) if recipe.mirror else None
+        if recipe.stretch:
             self._speeds = self.signals.new_tensor(
-                resamplers(trials.signals.shape[2], augmentation.stretch)
+                resamplers(trials.signals.shape[2], recipe.stretch)
             )
         _, people = np.unique(trials.subjects, return_inverse=True)
         self._groups = people * len(trials.classes) + trials.labels
@@ -59,7 +47,7 @@ class Batches:
     def _augmented(self, chosen: np.ndarray, rng: np.random.Generator) -> Batch:
         signals, labels = self.signals[chosen], self.labels[chosen]
         # The batch is shuffled, so its first rows are a random share of it.
-        if n_rebuilt := round(self._augmentation.recombine * self.size):
+        if n_rebuilt := round(self._recipe.recombine * self.size):
             groups = self._groups[chosen[:n_rebuilt]]
             firsts = (self._counts.cumsum() - self._counts)[groups]
             edges = np.linspace(0, signals.shape[2], N_SEGMENTS + 1).astype(int)
@@ -70,9 +58,9 @@ class Batches:
             channels, classes = self._mirror
             signals[::2] = signals[::2, channels]
             labels[::2] = labels.new_tensor(classes)[labels[::2]]
-        if self._augmentation.flip:
+        if self._recipe.flip:  # a rhythm's power does not depend on its sign
             signals *= signals.new_tensor(rng.choice([-1, 1], (self.size, 1, 1)))
-        if self._augmentation.stretch:
+        if self._recipe.stretch:  # people's rhythms differ in frequency
             speeds = rng.integers(N_SPEEDS, size=SPEEDS_PER_BATCH)
             parts = zip(signals.tensor_split(SPEEDS_PER_BATCH), speeds, strict=True)
             signals = torch.cat([part @ self._speeds[speed] for part, speed in parts])

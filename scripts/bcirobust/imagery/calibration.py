@@ -1,75 +1,71 @@
-"""The thesis's third question: how many labelled trials of a new person does a network need?"""
+"""The thesis's third question: how many labelled trials of a new person does a decoder need?"""
 
 import copy
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
-from tqdm import tqdm
 
+from bcirobust.decoders.classifier import Classifier, TorchClassifier
+from bcirobust.errors import DecoderError
 from bcirobust.imagery.batches import Batch
-from bcirobust.imagery.training import Recipe
+from bcirobust.imagery.training import Training
 from bcirobust.imagery.trials import NormalisedTrials
-from bcirobust.networks.network import Network
-
-
-def calibration_curve(
-    pretrained: Network,
-    own: NormalisedTrials,
-    others: NormalisedTrials,
-    recipe: Recipe,
-    *,
-    counts: Sequence[int],
-    finetune_steps: int,
-    finetune_rate: float,
-    seed: int,
-) -> pd.DataFrame:
-    """Test accuracy after the first `counts` training trials, and after all of them.
-
-    `recipe` is that of `within`, so the last point from scratch is the `within` score.
-    """
-    device = next(pretrained.parameters()).device
-    labelled, test = own.take(~own.is_test), own.take(own.is_test)
-
-    def row(start: str, count: int, network: Network) -> dict[str, object]:
-        hits = network.probabilities(test.signals).argmax(axis=1) == test.labels
-        return {"start": start, "n_calibration": count, "accuracy": float(hits.mean())}
-
-    rows = [row("pretrained", 0, pretrained)]
-    gentle = replace(recipe, learning_rate=finetune_rate * recipe.learning_rate)
-    for count in tqdm(
-        sorted({min(n, len(labelled)) for n in (*counts, len(labelled))}), unit="size"
-    ):
-        first = labelled.take(slice(count))
-        tuned = finetune(pretrained, first, others, gentle, finetune_steps, seed)
-        (scratch,) = recipe.train(pretrained.blueprint.model, first, [seed], device)
-        rows += [row("pretrained", count, tuned), row("scratch", count, scratch)]
-    return pd.DataFrame(rows)
-
+from bcirobust.progress import counted
 
 HALF_AT = 80
 """The number of the new person's trials at which they make up half of each batch."""
 
 
-def finetune(
-    pretrained: Network,
+def calibration_curve(
+    pretrained: Classifier,
     own: NormalisedTrials,
     others: NormalisedTrials,
-    recipe: Recipe,
-    steps: int,
+    training: Training,
+    counts: Sequence[int],
     seed: int,
-) -> Network:
-    """The other people's trials stay in the batches, so that a few new ones cannot undo them."""
-    network, device = copy.deepcopy(pretrained).train(), next(pretrained.parameters()).device
-    n_own = int(
-        np.clip(
-            round(recipe.batch_size * len(own) / (len(own) + HALF_AT)), 1, recipe.batch_size - 1
-        )
-    )
+) -> pd.DataFrame:
+    """Test accuracy after the first `counts` training trials, and after all of them.
+
+    `training` is that of `within`, so the last point from scratch is the `within` score.
+    """
+    labelled, test = own.take(~own.is_test), own.take(own.is_test)
+
+    def accuracy(classifier: Classifier) -> float:
+        return float(np.mean(classifier.decisions(test.signals)[0] == test.labels))
+
+    def from_scratch(first: NormalisedTrials) -> float:
+        try:
+            return accuracy(training.train(first, seed))
+        except DecoderError:
+            if len(first) == len(labelled):
+                raise
+            return np.nan  # a user's estimator may need more trials than these
+
+    rows = [("pretrained", 0, accuracy(pretrained))]
+    for count in counted(sorted({min(n, len(labelled)) for n in (*counts, len(labelled))}), "size"):
+        first = labelled.take(slice(count))
+        tuned = finetune(pretrained, first, others, training, seed)
+        rows += [("pretrained", count, accuracy(tuned)), ("scratch", count, from_scratch(first))]
+    return pd.DataFrame(rows, columns=["start", "n_calibration", "accuracy"])
+
+
+def finetune(
+    pretrained: Any, own: NormalisedTrials, others: NormalisedTrials, training: Training, seed: int
+) -> Classifier:
+    """The other people's trials stay in the batches, so that a few new ones cannot undo them.
+
+    An estimator, which cannot go on learning, is fitted anew on both.
+    """
+    if not isinstance(pretrained, TorchClassifier):
+        return training.train(NormalisedTrials.join([others, own]), seed)
+    network, recipe = copy.deepcopy(pretrained).to(training.device).train(), training.recipe
+    share = len(own) / (len(own) + HALF_AT)
+    n_own = int(np.clip(round(recipe.batch_size * share), 1, recipe.batch_size - 1))
     streams = [
-        replace(recipe, batch_size=size).batches(trials, device).stream(seed)
+        training.batches(trials, size).stream(seed)
         for trials, size in ((own, n_own), (others, recipe.batch_size - n_own))
     ]
 
@@ -79,5 +75,5 @@ def finetune(
             yield torch.cat(signals), torch.cat(labels)
 
     torch.manual_seed(seed)
-    recipe.fit(network, mixed(), steps)
+    training.descend(network, mixed(), recipe.finetune_steps, recipe.finetune_rate)
     return network

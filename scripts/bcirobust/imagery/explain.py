@@ -1,5 +1,6 @@
-"""What a trained network looks at: correlation maps, its first filters, and its layers."""
+"""What a trained classifier looks at: correlation maps, its first filters, and its layers."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import product
 
@@ -13,6 +14,7 @@ from torch.nn import functional as F
 
 from bcirobust.arrays import FloatArray
 from bcirobust.chance import commonest_share
+from bcirobust.decoders.classifier import Classifier
 from bcirobust.imagery.trials import NormalisedTrials
 from bcirobust.networks.network import Network
 
@@ -70,14 +72,13 @@ def correlation_maps(
 
 
 @torch.no_grad()
-def first_filters(network: Network, trials: NormalisedTrials) -> pd.DataFrame:
+def first_filters(network: Classifier, trials: NormalisedTrials) -> pd.DataFrame:
     """Each first-layer filter's frequency response and spatial pattern, the most telling first.
 
     A pattern is the covariance of the channels with the filter's output (Haufe et al. 2014), at
     the lag where that is largest. `separation` is the share of log power that class explains.
     """
-    architecture = network.blueprint.architecture
-    if architecture is None:
+    if not (isinstance(network, Network) and (architecture := network.blueprint.architecture)):
         return pd.DataFrame(columns=["filter", "separation", "hertz", "channel", "value"])
     kernels, signals = (
         architecture.first_layer(network.stock).cpu(),
@@ -106,7 +107,7 @@ def first_filters(network: Network, trials: NormalisedTrials) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True)
 
 
-def probes(network: Network, own: NormalisedTrials, everyone: NormalisedTrials) -> pd.DataFrame:
+def probes(network: Classifier, own: NormalisedTrials, everyone: NormalisedTrials) -> pd.DataFrame:
     """How well a cross-validated linear readout of each block tells the class, and the person.
 
     The class is read from the fold's own subject, the person from trials of all subjects.
@@ -126,28 +127,24 @@ def probes(network: Network, own: NormalisedTrials, everyone: NormalisedTrials) 
 
 
 @torch.no_grad()
-def _summaries(network: Network, trials: NormalisedTrials) -> dict[str, FloatArray]:
+def _summaries(network: Classifier, trials: NormalisedTrials) -> dict[str, FloatArray]:
     """Each map's mean and log variance over time, from the input to the logits."""
 
     def summary(maps: Tensor) -> Tensor:
         maps = maps.flatten(2)
         return torch.cat([maps.mean(2), (maps.var(2, correction=0) + 1e-12).log()], 1).cpu()
 
-    architecture, signals = network.blueprint.architecture, torch.as_tensor(trials.signals)
-    blocks: dict[str, list[Tensor]] = {
-        name: [] for name in (architecture.blocks if architecture else ())
-    }
-    for batch in signals.split(64) if blocks else ():
-        maps = batch.to(next(network.parameters()).device)
-        for name, layer in network.stock.eval().named_children():
-            maps = layer(maps)
-            if name in blocks:
-                blocks[name].append(summary(maps))
+    signals, blocks = torch.as_tensor(trials.signals), defaultdict(list)
+    if isinstance(network, Network) and (architecture := network.blueprint.architecture):
+        for batch in signals.split(64):
+            maps = batch.to(network.device)
+            for name, layer in network.stock.eval().named_children():
+                maps = layer(maps)
+                if name in architecture.blocks:
+                    blocks[name].append(summary(maps))
     layers = {
         "input": summary(signals),
         **{name: torch.cat(parts) for name, parts in blocks.items()},
+        "output": network.logits(signals).cpu(),
     }
-    return {
-        name: values.numpy()
-        for name, values in (layers | {"output": network.predict(signals).cpu()}).items()
-    }
+    return {name: values.numpy() for name, values in layers.items()}

@@ -1,19 +1,27 @@
-"""From recorded trials to a network's input. No step looks past the end of its trial."""
+"""From recorded trials to a classifier's input. No step looks past the end of its trial."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Self
 
 import numpy as np
 import scipy
 
 from bcirobust.arrays import FloatArray
+from bcirobust.channels import rows_of
+from bcirobust.decoders.design import Design
 from bcirobust.filters import band_pass
-from bcirobust.imagery.trials import ImageryTrials, NormalisedTrials, stretches
+from bcirobust.imagery.trials import NormalisedTrials, RecordedImagery, stretches
+from bcirobust.recordings.trials import unit_factor
+from bcirobust.settings import Recipe
+from bcirobust.whitening import whitener
 
 MEMORY, HORIZON = 40, 800
 """The alignment forgets over about so many trials, and has wholly forgotten after so many."""
+OUTLIER_LIMIT = 4.0
+"""Twice a channel's usual amplitude: beyond that, a trial counts less in the alignment."""
 
 
 @dataclass(frozen=True)
@@ -24,8 +32,20 @@ class FrontEnd:
     normalise: str
     outlier_limit: float = math.inf
     """Of `aligned`. A checkpoint of format 1 names none, and was trained without one."""
+    unit: str = ""
+    """Of a decoder that gets the signal itself, whose `normalise` is `none`."""
 
-    def __call__(self, trials: ImageryTrials) -> NormalisedTrials:
+    @classmethod
+    def of(cls, design: Design, recipe: Recipe, channels: Sequence[str], rate: float) -> Self:
+        """For recordings with these channels and this rate."""
+        entry, band = design.entry, list(design.entry.band or recipe.band)
+        used = [channels[row] for row in rows_of(entry.channels or channels, channels)]
+        if not design.built_in:
+            return cls(used, band, entry.rate or rate, "none", unit=entry.unit)
+        limit = OUTLIER_LIMIT if recipe.normalise == "aligned" else math.inf
+        return cls(sorted(used), band, recipe.rate, recipe.normalise, limit)
+
+    def __call__(self, trials: RecordedImagery) -> NormalisedTrials:
         n_samples = round((trials.window[1] - trials.window[0]) * self.rate)
         signals = np.empty((len(trials), len(self.channels), n_samples), np.float32)
         for members in stretches(trials.sessions, trials.is_test):
@@ -33,22 +53,28 @@ class FrontEnd:
                 _at_least(segment, n_samples) for segment in self._filtered(trials.take(members))
             ]
             signals[members] = self.normalised(segments, n_samples)
-        known = trials.labels, trials.subjects, trials.sessions, trials.is_test, trials.classes
-        return NormalisedTrials(signals, *known, tuple(self.channels), self.rate)
+        subjects = np.full(len(trials), trials.subject)
+        known = trials.labels, subjects, trials.sessions, trials.is_test, trials.classes
+        return NormalisedTrials(signals, *known, tuple(self.channels), self.rate, trials.reading)
+
+    def pooled(self, people: Iterable[RecordedImagery]) -> NormalisedTrials:
+        return NormalisedTrials.join([self(person) for person in people])
 
     def normalised(self, segments: Sequence[FloatArray], n_samples: int) -> FloatArray:
         """The last `n_samples` of each of a session's trials."""
         if self.normalise == "aligned":
             return align(segments, n_samples, self.outlier_limit)
-        return {"moving": standardise, "scaled": scale}[self.normalise](segments, n_samples)
+        return {"moving": standardise, "scaled": scale, "none": windows}[self.normalise](
+            segments, n_samples
+        )
 
-    def _filtered(self, trials: ImageryTrials) -> list[FloatArray]:
+    def _filtered(self, trials: RecordedImagery) -> list[FloatArray]:
         """Each trial with its lead, band-passed and resampled; those of one length at once."""
-        rows = [trials.channels.index(name) for name in self.channels]
+        rows, factor = rows_of(self.channels, trials.channels), unit_factor(trials.unit, self.unit)
         segments: dict[int, FloatArray] = {}
         for length in np.unique(trials.lengths):
             members = np.flatnonzero(trials.lengths == length)
-            recorded = trials.signals[members[:, None], rows, -length:].astype(float)
+            recorded = factor * trials.signals[members[:, None], rows, -length:].astype(float)
             filtered = _resample(
                 band_pass(recorded, self.band, trials.rate), trials.rate, self.rate
             )
@@ -70,6 +96,10 @@ def _resample(signals: FloatArray, old: float, new: float) -> FloatArray:
 def _at_least(segment: FloatArray, n_samples: int) -> FloatArray:
     """Rounding at two rates can leave an epoch a sample short."""
     return np.pad(segment, ((0, 0), (max(0, n_samples - segment.shape[1]), 0)), "edge")
+
+
+def windows(segments: Sequence[FloatArray], n_samples: int) -> FloatArray:
+    return np.stack([segment[:, -n_samples:] for segment in segments])
 
 
 def moving_standardise(signal: FloatArray, first_block: int, factor: float = 1e-3) -> FloatArray:
@@ -96,22 +126,19 @@ def standardise(segments: Sequence[FloatArray], n_samples: int) -> FloatArray:
 
 def scale(segments: Sequence[FloatArray], n_samples: int) -> FloatArray:
     """Each trial over its own deviation, one for all channels: it takes nothing from the others."""
-    trials = np.stack([segment[:, -n_samples:] for segment in segments])
+    trials = windows(segments, n_samples)
     return _divide(trials, trials.std(axis=(1, 2), keepdims=True))
 
 
 def align(segments: Sequence[FloatArray], n_samples: int, outlier_limit: float) -> FloatArray:
     """Euclidean alignment (He and Wu 2020), online: whiten by the mean covariance so far."""
-    trials = np.stack([segment[:, -n_samples:] for segment in segments])
+    trials = windows(segments, n_samples)
     covariances = trials @ trials.mT / n_samples
     references = [
         _reference(covariances[max(0, end - HORIZON) : end], outlier_limit)
         for end in range(1, len(trials) + 1)
     ]
-    variances, axes = np.linalg.eigh(references)
-    within_rank = variances > 1e-8 * variances[:, -1:]
-    gains = _divide(within_rank * 1.0, np.sqrt(np.abs(variances)))
-    return (axes * gains[:, None]) @ axes.mT @ trials
+    return whitener(np.array(references)) @ trials
 
 
 def _reference(covariances: FloatArray, outlier_limit: float) -> FloatArray:

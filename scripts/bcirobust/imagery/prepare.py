@@ -1,58 +1,93 @@
 """From recordings to motor-imagery trials."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 
 import numpy as np
 
 from bcirobust.errors import InputError, listed
-from bcirobust.imagery.trials import ImageryTrials
+from bcirobust.imagery.trials import RecordedImagery
 from bcirobust.recordings.cuts import Cut, cut_windows
 from bcirobust.recordings.entry import DatasetEntry
+from bcirobust.recordings.reading import Reading
 from bcirobust.recordings.receipt import Receipt
 from bcirobust.recordings.recording import Recording
 from bcirobust.recordings.run import Run, read_runs
-from bcirobust.recordings.selection import select
+from bcirobust.recordings.selection import Selection, select, select_for
+from bcirobust.recordings.split import made_explicit
+from bcirobust.recordings.trials import shared_fields
 
 LEAD_SECONDS = 8.0
 """How much of the signal before a trial is kept for the filter and the standardiser."""
 
 
 def prepare(
-    recordings: Iterable[Recording],
-    entry: DatasetEntry,
-    *,
-    window: Sequence[float],
-    subject: str = "1",
-) -> tuple[ImageryTrials, Receipt]:
+    recordings: Iterable[Recording], entry: DatasetEntry, window: Sequence[float], subject: str
+) -> tuple[RecordedImagery, Receipt]:
     """The subject's trials, and an account of every cue."""
     runs = read_runs(recordings, entry, entry.events.__contains__ if entry.events else _is_class)
-    class_of, rate = entry.events or _own_classes(runs, entry), runs[0].rate
+    class_of = entry.events or _own_classes(runs, entry)
     classes = sorted(set(class_of.values()))
     if len(classes) < 2:
         raise InputError(f"{runs[0].file}: a decoder needs two classes, and has {listed(classes)}")
-    delay, length = round(window[0] * rate), round((window[1] - window[0]) * rate)
-    cuts = [cut for run in runs for cut in cut_windows(run, class_of, delay, length)]
-    selection = select(runs, cuts, entry, classes=classes)
-    ends = {run: np.array([cut.end for cut in cuts if cut.run is run]) for run in runs}
+    cuts = _windows(runs, class_of, window)
+    selection, receipt = select(runs, cuts, entry, classes=classes)
+    reading = Reading.of(made_explicit(runs, entry), {"window": list(window)})
+    return _trials(selection, cuts, classes, reading, subject), receipt
+
+
+def read_for(
+    channels: Sequence[str],
+    classes: Sequence[str],
+    recordings: Iterable[Recording],
+    entry: DatasetEntry,
+    window: Sequence[float],
+) -> RecordedImagery:
+    """All sound trials, for a decoder of these classes.
+
+    Without `events`, cues are those that are named after a class; failing that, all epochs.
+    """
+    recordings = list(recordings)
+    class_of = entry.events or {name: name for name in classes}
+    runs = read_runs(recordings, entry, class_of.__contains__, whole=False)
+    if not any(len(run.cues) for run in runs):
+        runs = read_runs(recordings, entry, _is_class, whole=False)
+        class_of = _own_classes(runs, entry)
+    cuts = _windows(runs, class_of, window)
+    reading = Reading.of(entry, {"window": list(window)})
+    return _trials(select_for(channels, runs, cuts, entry), cuts, classes, reading, "")
+
+
+def _windows(
+    runs: Sequence[Run], class_of: Mapping[str, str], window: Sequence[float]
+) -> list[Cut]:
+    delay, length = round(window[0] * runs[0].rate), round((window[1] - window[0]) * runs[0].rate)
+    return [cut for run in runs for cut in cut_windows(run, class_of, delay, length)]
+
+
+def _trials(
+    selection: Selection[Cut],
+    all_cuts: Sequence[Cut],
+    classes: Sequence[str],
+    reading: Reading,
+    subject: str,
+) -> RecordedImagery:
+    ends = {
+        run: np.array([cut.end for cut in own]) for run, own in groupby(all_cuts, lambda c: c.run)
+    }
     starts = [_lead_start(cut, ends[cut.run], selection.channels) for cut in selection.cuts]
     lengths = np.array([cut.end for cut in selection.cuts]) - starts
     signals = np.zeros((len(lengths), len(selection.channels), lengths.max()), np.float32)
     for signal, cut, start in zip(signals, selection.cuts, starts, strict=True):
         signal[:, start - cut.end :] = cut.signal(selection.channels, start)
-    trials = ImageryTrials(
+    return RecordedImagery(
+        **shared_fields(selection, classes, subject, reading),
         signals=signals,
-        labels=np.array([classes.index(cut.label) for cut in selection.cuts]),
-        subjects=np.full(len(signals), subject),
+        lengths=lengths,
         sessions=np.array([cut.run.session for cut in selection.cuts]),
         is_test=selection.is_test,
-        classes=tuple(classes),
-        channels=selection.channels,
-        rate=rate,
-        lengths=lengths,
-        window=tuple(window),
-        unit=runs[0].unit,
+        window=tuple(reading.settings["window"]),
     )
-    return trials, selection.receipt
 
 
 def _is_class(event: str) -> bool:

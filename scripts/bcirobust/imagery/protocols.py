@@ -1,43 +1,27 @@
-"""Who trains and who is scored in each protocol, and the predictions that a fold leaves."""
+"""Who trains and who is scored in each protocol."""
 
-from collections.abc import Mapping
-from typing import Any
-
-import numpy as np
-import pandas as pd
-
-from bcirobust.arrays import FloatArray
+from bcirobust.decoders.design import Design
 from bcirobust.imagery.front_end import FrontEnd
-from bcirobust.imagery.trials import ImageryTrials, NormalisedTrials
+from bcirobust.imagery.trials import NormalisedTrials, RecordedImagery
+from bcirobust.settings import Recipe
 from bcirobust.storage import load_record
 
+ALONE = ("within", "trained")
+"""The protocols that need only the subject's own trials. `trained` fits nothing."""
 
-def load_trials(path: str, protocol: str, front_end: Mapping[str, Any]) -> NormalisedTrials:
-    """`within` has one person's trials as recorded. The others share everyone's, normalised."""
-    if protocol != "within":
+
+def load_trials(path: str, protocol: str, design: Design, recipe: Recipe) -> NormalisedTrials:
+    """One person's trials are stored as recorded. Everyone's are stored after the front end."""
+    if protocol not in ALONE:
         return load_record(path, NormalisedTrials)
-    trials = load_record(path, ImageryTrials)
-    return FrontEnd(trials.channels, **front_end)(trials)
+    trials = load_record(path, RecordedImagery)
+    return FrontEnd.of(design, recipe, trials.channels, trials.rate)(trials)
 
 
-def split(
-    trials: NormalisedTrials, protocol: str, subject: str
-) -> tuple[NormalisedTrials, NormalisedTrials]:
-    """Trials to train on, and trials to predict. `loso` predicts them all, for `loso_all`."""
-    own = np.full(len(trials), True) if protocol == "pooled" else trials.subjects == subject
-    if protocol == "loso":
-        return trials.take(~own), trials.take(own)
-    return trials.take(own & ~trials.is_test), trials.take(own & trials.is_test)
+def training_part(trials: NormalisedTrials, protocol: str, subject: str) -> NormalisedTrials:
+    return trials.take(trials.subjects != subject if protocol == "loso" else ~trials.is_test)
 
 
-def predictions(trials: NormalisedTrials, probabilities: FloatArray) -> pd.DataFrame:
-    classes = np.array(trials.classes)
-    frame = pd.DataFrame({"subject": trials.subjects, "session": trials.sessions})
-    return frame.assign(
-        trial=frame.groupby(["subject", "session"]).cumcount(),
-        is_test=trials.is_test,
-        label=classes[trials.labels],
-        predicted=classes[probabilities.argmax(axis=1)],
-        confidence=probabilities.max(axis=1).astype(float),
-        n_classes=len(classes),
-    )
+def scored_part(own: RecordedImagery, protocol: str) -> RecordedImagery:
+    """A decoder that has not met the person predicts all trials, for `loso_all`."""
+    return own if protocol in ("loso", "trained") else own.take(own.is_test)

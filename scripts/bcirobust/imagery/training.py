@@ -1,4 +1,4 @@
-"""Training a network by a recipe."""
+"""Fitting a classifier by a recipe."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,81 +6,95 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
+from bcirobust.decoders.classifier import Classifier, Task, TorchClassifier
+from bcirobust.decoders.design import Design
 from bcirobust.errors import InputError
-from bcirobust.imagery.batches import Augmentation, Batch, Batches
+from bcirobust.imagery.batches import Batch, Batches
 from bcirobust.imagery.trials import NormalisedTrials
 from bcirobust.networks.network import Blueprint, Network
 from bcirobust.networks.stack import Stack
 from bcirobust.networks.training import optimise
-from bcirobust.registry import NETWORKS
+from bcirobust.registry import CLASSICAL, NETWORKS, OUTSIDE_CLASSIFIER
+from bcirobust.settings import NetworkSettings, Recipe
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """How one network is trained in one protocol; `docs/configuration.md` explains each field."""
+class Training:
+    design: Design
+    recipe: Recipe
+    is_across: bool
+    """Whether the trials are those of several people."""
+    device: torch.device
 
-    epochs: int
-    min_steps: int
-    batch_size: int
-    learning_rate: float
-    weight_decay: float
-    warmup: float
-    label_smoothing: float
-    balance: float
-    recombine: float
-    mirror: bool
-    flip: bool
-    stretch: float
-    dense: bool
-    arguments: dict[str, Any]
+    @property
+    def network(self) -> NetworkSettings:
+        networks = self.recipe.networks
+        names = self.design.name, self.design.built_in or "", "other"
+        return next(networks[name] for name in names if name in networks)
 
-    def build(self, model: str, trials: NormalisedTrials, seed: int) -> Network:
+    def train(self, trials: NormalisedTrials, seed: int) -> Classifier:
+        if classical := CLASSICAL.get(self.design.built_in or ""):
+            return classical.load().fit(trials)
+        classifier = self.build(trials, seed)
+        if self.design.is_trained:
+            return classifier
+        if not isinstance(classifier, TorchClassifier):
+            return classifier.fit(trials.signals, trials.labels)
+        batches = self.batches(trials)
+        self.descend(classifier.to(self.device).train(), batches.stream(seed), self._steps(batches))
+        return classifier
+
+    def train_stacked(self, trials: NormalisedTrials, seeds: Sequence[int]) -> list[Network]:
+        """A built-in network for each seed, all trained as one model."""
+        networks = [self.build(trials, seed).to(self.device) for seed in seeds]
+        batches, stack = self.batches(trials), Stack(networks)
+        self.descend(
+            stack, _stacked([batches.stream(seed) for seed in seeds]), self._steps(batches)
+        )
+        stack.unstack()
+        return networks
+
+    def build(self, trials: NormalisedTrials, seed: int) -> Any:
         _, n_channels, n_times = trials.signals.shape
+        if not (model := self.design.built_in):
+            task = Task(trials.channels, n_times, trials.rate, trials.classes)
+            return OUTSIDE_CLASSIFIER.load()(self.design, task).build(str(trials.subjects[0]), seed)
         shape = {"n_chans": n_channels, "n_outputs": len(trials.classes), "n_times": n_times}
-        arguments = shape | {"sfreq": trials.rate} | self.arguments
-        return Network(Blueprint(model, arguments, self.dense and model in NETWORKS), seed)
+        arguments = shape | {"sfreq": trials.rate} | self.network.arguments
+        return Network(Blueprint(model, arguments, self.recipe.dense and model in NETWORKS), seed)
 
-    def batches(self, trials: NormalisedTrials, device: torch.device) -> Batches:
-        augmentation = Augmentation(self.recombine, self.mirror, self.flip, self.stretch)
-        return Batches(trials, self.batch_size, augmentation, device)
+    def batches(self, trials: NormalisedTrials, size: int | None = None) -> Batches:
+        return Batches(trials, size or self.recipe.batch_size, self.recipe, self.device)
+
+    def _steps(self, batches: Batches) -> int:
+        epochs = self.recipe.epochs_across if self.is_across else self.recipe.epochs_within
+        return max(epochs * batches.per_epoch, self.recipe.min_steps)
 
     def loss(self, logits: Tensor, labels: Tensor) -> Tensor:
         """Mean over a batch; stacked networks add up, so that each keeps its own gradient."""
-        flat = logits.flatten(0, -2), labels.flatten()
-        errors = F.cross_entropy(*flat, reduction="sum", label_smoothing=self.label_smoothing)
+        recipe, flat = self.recipe, (logits.flatten(0, -2), labels.flatten())
+        errors = F.cross_entropy(*flat, reduction="sum", label_smoothing=recipe.label_smoothing)
         loss = errors / labels.shape[-1]
-        return loss + self.balance * collapse(logits).sum() if self.balance else loss
+        return loss + recipe.balance * collapse(logits).sum() if recipe.balance else loss
 
-    def fit(self, model: torch.nn.Module, batches: Iterator[Batch], steps: int) -> None:
+    def descend(
+        self, model: nn.Module, batches: Iterator[Batch], steps: int, pace: float = 1
+    ) -> None:
+        """`pace` is a factor on the learning rate."""
         optimise(
             model,
             batches,
             self.loss,
             steps=steps,
-            learning_rate=self.learning_rate,
-            weight_decay=self.weight_decay,
-            warmup=self.warmup,
+            learning_rate=pace * self.network.learning_rate,
+            weight_decay=self.network.weight_decay,
+            warmup=self.recipe.warmup,
         )
         if not all(weights.isfinite().all() for weights in model.parameters()):
             raise InputError("training diverged: lower the recipe's `learning_rate`")
-
-    def train(
-        self, model: str, trials: NormalisedTrials, seeds: Sequence[int], device: torch.device
-    ) -> list[Network]:
-        """One network for each seed. Several are trained as one stack."""
-        networks = [self.build(model, trials, seed).to(device) for seed in seeds]
-        batches = self.batches(trials, device)
-        steps = max(self.epochs * batches.per_epoch, self.min_steps)
-        if len(seeds) == 1:
-            self.fit(networks[0], batches.stream(seeds[0]), steps)
-        else:
-            stack = Stack(networks)
-            self.fit(stack, _stacked([batches.stream(seed) for seed in seeds]), steps)
-            stack.unstack()
-        return networks
 
 
 def collapse(logits: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Motor-imagery trials: as they were recorded, and as the networks see them."""
+"""Motor-imagery trials: as they were recorded, and as a classifier sees them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,12 +8,33 @@ import numpy as np
 
 from bcirobust.arrays import BoolArray, FloatArray, IntArray, TextArray
 from bcirobust.errors import InputError, listed
+from bcirobust.recordings.reading import Reading
+from bcirobust.recordings.trials import Recorded
+
+
+@dataclass(frozen=True, repr=False)
+class RecordedImagery(Recorded):
+    """In the order of recording.
+
+    A signal ends with its trial's window. Before that comes what was recorded since the trial
+    before, which lets a filter settle, and before that the padding.
+    """
+
+    sessions: TextArray
+    is_test: BoolArray
+    window: tuple[float, ...]
+    """In seconds from the cue."""
+
+    paradigm = "imagery"
+    PER_TRIAL = (*Recorded.PER_TRIAL, "sessions", "is_test")
 
 
 @dataclass(frozen=True)
-class _Trials:
+class NormalisedTrials:
+    """The windows of one or more people, after a front end."""
+
     signals: FloatArray
-    """(trials, channels, samples), in the order of recording."""
+    """(trials, channels, samples)."""
     labels: IntArray
     subjects: TextArray
     sessions: TextArray
@@ -21,6 +42,7 @@ class _Trials:
     classes: tuple[str, ...]
     channels: tuple[str, ...]
     rate: float
+    reading: Reading
 
     PER_TRIAL: ClassVar[tuple[str, ...]] = ("signals", "labels", "subjects", "sessions", "is_test")
 
@@ -29,28 +51,6 @@ class _Trials:
 
     def take(self, which: BoolArray | IntArray | slice) -> Self:
         return replace(self, **{name: getattr(self, name)[which] for name in self.PER_TRIAL})
-
-
-@dataclass(frozen=True)
-class ImageryTrials(_Trials):
-    """One person's, unfiltered, in the recording's `unit`.
-
-    A signal ends with its trial's window. Before that comes what was recorded since the trial
-    before, which lets a filter settle, and before that zeros.
-    """
-
-    lengths: IntArray
-    """(trials,): how many samples of each signal were recorded."""
-    window: tuple[float, ...]
-    """In seconds from the cue."""
-    unit: str
-
-    PER_TRIAL = (*_Trials.PER_TRIAL, "lengths")
-
-
-@dataclass(frozen=True)
-class NormalisedTrials(_Trials):
-    """The windows alone, after a front end."""
 
     @classmethod
     def join(cls, people: Sequence[Self]) -> Self:

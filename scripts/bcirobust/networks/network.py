@@ -2,18 +2,17 @@
 
 import bisect
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-import braindecode.models
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from bcirobust.arrays import FloatArray
+from bcirobust.decoders.classifier import TorchClassifier
 from bcirobust.errors import InputError
 from bcirobust.networks.architecture import Architecture
 from bcirobust.registry import NETWORKS
-from bcirobust.storage import FORMAT, check_format
 
 _ALWAYS_SUPPORTED = {"n_chans", "n_outputs", "n_times", "sfreq", "final_conv_length", "drop_prob"}
 _LONG_WINDOW = 8192
@@ -37,6 +36,8 @@ class Blueprint:
         return self.architecture.class_name if self.architecture else self.model
 
     def build(self, **overrides: Any) -> Any:
+        import braindecode.models  # which takes seconds
+
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             module = getattr(braindecode.models, self.class_name)(**self.arguments | overrides)
         if self.dense:
@@ -44,7 +45,7 @@ class Blueprint:
         return module.train()
 
 
-class Network(nn.Module):
+class Network(TorchClassifier):
     """(batch, channels, time) to class logits, which cropped decoding averages over the crops."""
 
     def __init__(self, blueprint: Blueprint, seed: int = 0) -> None:
@@ -67,20 +68,8 @@ class Network(nn.Module):
         logits = self.stock(signals)
         return logits.mean(2) if logits.ndim == 3 else logits
 
-    @torch.no_grad()
-    def predict(self, signals: Tensor | FloatArray) -> Tensor:
-        """Logits of any number of trials, each on its own."""
-        device = next(self.eval().parameters()).device
-        return torch.cat(
-            [self(batch) for batch in torch.as_tensor(signals, device=device).split(64)]
-        )
-
-    def probabilities(self, signals: Tensor | FloatArray) -> FloatArray:
-        return self.predict(signals).softmax(1).cpu().numpy()
-
     def checkpoint(self) -> dict[str, Any]:
         return {
-            "format": FORMAT,
             "model": self.blueprint.model,
             "class_name": self.blueprint.class_name,
             "arguments": self.blueprint.arguments,
@@ -89,16 +78,10 @@ class Network(nn.Module):
         }
 
     @classmethod
-    def restore(cls, checkpoint: dict[str, Any]) -> Self:
+    def restore(cls, checkpoint: Mapping[str, Any]) -> Self:
         network = cls(Blueprint(checkpoint["model"], checkpoint["arguments"], checkpoint["dense"]))
         network.stock.load_state_dict(checkpoint["state_dict"])
         return network
-
-    @classmethod
-    def load(cls, path: str) -> Self:
-        checkpoint = torch.load(path, weights_only=True)
-        check_format(path, checkpoint)
-        return cls.restore(checkpoint)
 
 
 def _check_window(blueprint: Blueprint) -> None:

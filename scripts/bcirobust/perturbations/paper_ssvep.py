@@ -7,15 +7,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from bcirobust.settings import SsvepSettings
 from bcirobust.speller.ssvep.cca import FLOOR, references
 from bcirobust.speller.ssvep.speller import SsvepSpeller
 
 STEPS_TO_BUDGET, MOST_STEPS = 60, 400
 
 
-def craft(speller: SsvepSpeller, spr_db: float, *, harmonics: int = 5) -> Tensor:
+def craft(speller: SsvepSpeller, spr_db: float, settings: SsvepSettings) -> Tensor:
     """Equation 13 with α = 0, from zero, in normalised steps up to the budget."""
-    bases = speller.tensor(references(speller.trials, harmonics)).double()
+    bases = speller.tensor(references(speller.trials, settings.harmonics)).double()
     signals = (speller.filtered - speller.filtered.mean(-1, keepdim=True)).double()
     norm = (speller.signal_energy * 10 ** (-spr_db / 10)) ** 0.5
     templates = speller.blank().double()
@@ -30,9 +31,9 @@ def craft(speller: SsvepSpeller, spr_db: float, *, harmonics: int = 5) -> Tensor
     return speller.scaled(templates.float(), spr_db)
 
 
-def budget(speller: SsvepSpeller, spr_db: float) -> float:
+def budget(speller: SsvepSpeller, settings: SsvepSettings) -> float:
     """The paper stops at a fixed SPR, whatever the speller."""
-    return spr_db
+    return settings.spr_db
 
 
 def trace(signals: Tensor, templates: Tensor, bases: Tensor) -> Tensor:

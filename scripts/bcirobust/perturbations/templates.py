@@ -9,6 +9,8 @@ import numpy as np
 from torch import Tensor
 
 from bcirobust.arrays import FloatArray
+from bcirobust.registry import ATTACKS, SPELLERS
+from bcirobust.settings import SpellerSettings
 from bcirobust.speller.speller import Speller
 from bcirobust.speller.trials import SpellerTrials
 from bcirobust.storage import load_record
@@ -33,6 +35,16 @@ class Templates:
         templates = crafted.cpu().numpy() * trials.scale[:, None]
         known = trials.characters, trials.channels, trials.rate, trials.unit, trials.scale
         return cls(templates, *known, spr_db, simulated)
+
+    @classmethod
+    def crafted(
+        cls, attack: str, speller: Speller[Any], settings: SpellerSettings, simulated: bool
+    ) -> Self:
+        """At the budget of the score table."""
+        paradigm = speller.trials.paradigm
+        spr_db = SPELLERS[paradigm].budget.load()(speller, settings)
+        templates = ATTACKS[paradigm][attack].load()(speller, spr_db, settings)
+        return cls.of(templates, speller.trials, spr_db, simulated)
 
     @classmethod
     def load(cls, path: str) -> Self:

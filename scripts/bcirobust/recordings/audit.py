@@ -47,7 +47,8 @@ def audit(
         )
     if mirrors:
         notes += _unmirrored(receipts, sorted(shared) if trains_across else None)
-    return {"receipts": list(receipts), "channels": sorted(shared), "notes": notes}
+    channels = [name for name in receipts[0]["channels"] if name in shared]
+    return {"receipts": list(receipts), "channels": channels, "notes": notes}
 
 
 def _unmirrored(receipts: Sequence[Mapping[str, Any]], shared: Sequence[str] | None) -> list[str]:

@@ -88,6 +88,12 @@ class Health:
                 notes.append(f"Channel {name} is kept, though {PurePath(file).name} marks it bad.")
         return kept, notes
 
+    def check(self, needed: Sequence[str]) -> None:
+        """A fitted decoder cannot do without any of its channels."""
+        for name, (fault, file) in self._failures(np.full(len(self.cuts), True)).items():
+            if name in needed and fault != _MARKED:
+                raise InputError(f"{file}: channel {name} {fault}, and the decoder needs it")
+
     def _failures(self, among: BoolArray) -> dict[str, tuple[str, str]]:
         """Each failing channel's first fault and its file."""
         failing = self.is_lasting & among[:, None]

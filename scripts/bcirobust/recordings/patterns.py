@@ -16,7 +16,7 @@ def matches(pattern: str) -> dict[str, dict[str, str]]:
     _check_fields(pattern)
     texts = _FIELD.split(pattern)[::2]
     paths = glob.glob("*".join(map(glob.escape, texts)))  # noqa: PTH207
-    found = {path: labels for path in paths if (labels := _labels(pattern, path)) is not None}
+    found = {path: labels for path in paths if (labels := labels_of(path, pattern)) is not None}
     if not found:
         raise InputError(f"{pattern}: no such file")
     return found
@@ -34,7 +34,7 @@ def _check_fields(pattern: str) -> None:
         )
 
 
-def _labels(pattern: str, path: str) -> dict[str, str] | None:
+def labels_of(path: str, pattern: str) -> dict[str, str] | None:
     """Two fields that touch part where digits begin or end, as `01T` does into `01` and `T`."""
     for seam in (_DIGITS_BEGIN_OR_END, ""):
         shortest, longest = (

@@ -3,10 +3,9 @@
 import hashlib
 import json
 import logging
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING
 
 from bcirobust.storage import save_record
 
@@ -31,11 +30,6 @@ class Receipt:
     counts: tuple[Count, ...]
     notes: tuple[str, ...]
     signatures: "Signatures" = field(repr=False)
-    passband: dict[str, Any] | None = None
-    """Of a speller: the `band` and `notches` in use."""
-
-    def noting(self, notes: Iterable[str]) -> Self:
-        return replace(self, notes=(*self.notes, *notes))
 
     def save(self, subject: "Subject", path: str, signatures_path: str) -> None:
         """The notes also go to the log."""

@@ -68,8 +68,10 @@ class Run:
         return int(edges[edges <= start].max()), int(edges[edges >= end].min())
 
 
-def read_runs(recordings: Iterable[Recording], entry: DatasetEntry, is_cue: IsCue) -> list[Run]:
-    """One subject's runs. Each event that the entry names is in at least one of them."""
+def read_runs(
+    recordings: Iterable[Recording], entry: DatasetEntry, is_cue: IsCue, whole: bool = True
+) -> list[Run]:
+    """One subject's runs. If they are the `whole`, they have each event that the entry names."""
     with mne.use_log_level("warning"):
         runs = [_run(recording, entry, is_cue) for recording in recordings]
     for run in runs:
@@ -77,7 +79,8 @@ def read_runs(recordings: Iterable[Recording], entry: DatasetEntry, is_cue: IsCu
             raise InputError(
                 f"{run.file}: sampled at {run.rate:g} Hz, but {runs[0].file} at {runs[0].rate:g} Hz"
             )
-    _check_named(runs, entry.events or (), [run.cues for run in runs])
+    if whole:
+        _check_named(runs, entry.events or (), [run.cues for run in runs])
     if all(run.is_target is None for run in runs):  # one row's flag may well never come
         _check_named(runs, entry.target_events or (), [e for run in runs for e in run.offered])
     return runs

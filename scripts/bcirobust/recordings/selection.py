@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import PurePath
-from typing import Generic
+from typing import Generic, Self
 
 import numpy as np
 
 from bcirobust.arrays import BoolArray
+from bcirobust.channels import rows_of
 from bcirobust.errors import InputError, listed
 from bcirobust.recordings import split
 from bcirobust.recordings.cuts import AnyCut, Cut
@@ -28,11 +29,12 @@ class Selection(Generic[AnyCut]):
     """Those that make trials."""
     is_test: BoolArray
     channels: tuple[str, ...]
-    """Sorted by name."""
-    receipt: Receipt
+    """In the recording's order."""
+    notes: tuple[str, ...]
 
-    def part(self, test: bool) -> list[AnyCut]:
-        return list(compress(self.cuts, self.is_test == test))
+    def part(self, test: bool) -> Self:
+        members = self.is_test == test
+        return replace(self, cuts=list(compress(self.cuts, members)), is_test=self.is_test[members])
 
 
 def select(
@@ -42,13 +44,12 @@ def select(
     *,
     classes: Sequence[str] = (),
     calibration_blocks: int | None = None,
-) -> Selection[AnyCut]:
+) -> tuple[Selection[AnyCut], Receipt]:
     """Each of the `classes` has to be in both parts.
 
     With `calibration_blocks`, an entry that names no split is split after so many blocks.
     """
-    if not cuts:
-        raise InputError(f"{runs[0].file}: has no cue. Its events are {runs[0].offered.summary()}")
+    _check_for_cues(runs, cuts)
     by_blocks = calibration_blocks is not None and not entry.has_split
     notes = [note for run in runs for note in run.notes]
     if classes and not by_blocks:
@@ -75,6 +76,7 @@ def select(
             f"By the default split, the test trials are the last {np.sum(is_used & is_test)}, "
             f"in {tested}."
         )
+    channels = tuple(name for name in used[0].run.channels if name in channels)
     receipt = Receipt(
         channels=channels,
         sessions=tuple(dict.fromkeys(run.session for run in runs)),
@@ -83,7 +85,34 @@ def select(
         notes=tuple(dict.fromkeys(notes)),
         signatures=signatures,
     )
-    return Selection(used, is_test[is_used], channels, receipt)
+    return Selection(used, is_test[is_used], channels, receipt.notes), receipt
+
+
+def select_for(
+    channels: Sequence[str], runs: Sequence[Run], cuts: Sequence[AnyCut], entry: DatasetEntry
+) -> Selection[AnyCut]:
+    """Every sound trial, for a fitted decoder that reads these channels."""
+    _check_for_cues(runs, cuts)
+    for run in runs:
+        try:
+            rows_of(channels, run.channels)
+        except InputError as error:
+            raise InputError(f"{run.file}: {error}") from None
+    names = tuple(runs[0].channels[row] for row in rows_of(channels, runs[0].channels))
+    cuts, notes = split.interleaved(cuts) if entry.paradigm == "imagery" else (cuts, [])
+    health = Health.of(cuts)
+    health.check(names)
+    cuts = [cut.left_out(gap) for cut, gap in zip(cuts, health.gaps(), strict=True)]
+    is_used, notes = np.array([not cut.flaw for cut in cuts]), [*notes, *_left_out(cuts)]
+    if not is_used.any():
+        raise InputError(f"{runs[0].file}: has no sound trial. {' '.join(notes)}")
+    is_test = split.as_before(runs, cuts, entry)
+    return Selection(list(compress(cuts, is_used)), is_test[is_used], names, tuple(notes))
+
+
+def _check_for_cues(runs: Sequence[Run], cuts: Sequence[Cut]) -> None:
+    if not cuts:
+        raise InputError(f"{runs[0].file}: has no cue. Its events are {runs[0].offered.summary()}")
 
 
 def _apart(cuts: Sequence[AnyCut], is_test: BoolArray) -> list[AnyCut]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from bcirobust.arrays import BoolArray
 from bcirobust.errors import InputError, listed
 from bcirobust.recordings.cuts import AnyCut, Cut
-from bcirobust.recordings.entry import DatasetEntry
+from bcirobust.recordings.entry import SPLIT_KEYS, DatasetEntry
 from bcirobust.recordings.labels import same_label, tell_time
 from bcirobust.recordings.run import Run
 
@@ -31,6 +32,25 @@ def for_testing(runs: Sequence[Run], cuts: Sequence[Cut], entry: DatasetEntry) -
     positions = np.cumsum([not cut.is_stray for cut in cuts])
     n_test = round((entry.test_share or DEFAULT_TEST_SHARE) * positions[-1])
     return positions > positions[-1] - n_test
+
+
+def as_before(runs: Sequence[Run], cuts: Sequence[Cut], entry: DatasetEntry) -> BoolArray:
+    """The entry's split, for recordings that may be only a part of a subject's.
+
+    Online steps start afresh there, as they did in the workflow. A lone run stays whole, unless
+    the entry splits by a share.
+    """
+    if len(runs) > 1 or entry.test_share:
+        for version in (entry, entry.model_copy(update=dict.fromkeys(SPLIT_KEYS))):
+            with suppress(InputError):  # these files lack the part that it names
+                return for_testing(runs, cuts, version)
+    return np.full(len(cuts), True)
+
+
+def made_explicit(runs: Sequence[Run], entry: DatasetEntry) -> DatasetEntry:
+    """With the default split of a lone run written out, for `as_before`."""
+    is_lone = len(runs) == 1 and not entry.has_split
+    return entry.model_copy(update={"test_share": DEFAULT_TEST_SHARE}) if is_lone else entry
 
 
 def after_blocks(cuts: Sequence[Cut], n_blocks: int) -> BoolArray:

@@ -6,15 +6,14 @@ low-pass, a template would meet no EEG at all, and look far stronger than it is.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import scipy
 
 from bcirobust.arrays import FloatArray
+from bcirobust.settings import Mains
 from bcirobust.typical import is_usual
-
-Mains = Literal["auto", "none", 50, 60]
 
 NOTCH_HZ = 2.0
 """Either side of a mains line."""

@@ -1,10 +1,10 @@
 """A victim facing trials: all that attacks, curves and transfer need of either paradigm."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, Generic
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from bcirobust.arrays import FloatArray, IntArray
 from bcirobust.speller.passband import NOTCH_HZ
 from bcirobust.speller.victim import Trials, Victim
 
+Result = TypeVar("Result")
 CPU = torch.device("cpu")
 
 
@@ -50,12 +51,20 @@ class Speller(ABC, Generic[Trials]):
     P300 has one for all attacker characters, SSVEP one for each. A delay is in samples.
     """
 
-    trials_type: ClassVar[type[Any]]
-
     def __init__(self, victim: Victim, trials: Trials, device: torch.device = CPU) -> None:
         self.victim, self.trials, self.device = victim.to(device), trials, device
         # A processor is fastest on what fits its cache; a GPU on as much as it can get.
         self.batch_size = 96 if device.type == "cpu" else 8192
+        self._known: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, work: Callable[[], Result]) -> Result:
+        """For what an attack works out for all budgets together."""
+        if key not in self._known:
+            self._known[key] = work()
+        return self._known[key]
+
+    def with_victim(self, victim: Victim) -> Self:
+        return type(self)(victim, self.trials, self.device)
 
     def tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(values, dtype=torch.float32, device=self.device)
@@ -104,14 +113,18 @@ class Speller(ABC, Generic[Trials]):
 
     @abstractmethod
     def clean(self) -> list[Outcome]:
-        """One outcome for each number of repeats, here and below."""
+        """One outcome for each number of repeats, as from `attacked`."""
+
+    @abstractmethod
+    def typed(self) -> IntArray:
+        """(trials,): the character of each clean trial, at the most repeats that it reaches."""
 
     @abstractmethod
     def attacked(self, templates: Tensor, delay: int = 0) -> list[Outcome]:
         """Every trial under every attacker character."""
 
     @abstractmethod
-    def baselines(
+    def noise_controls(
         self, crafting: "Speller[Trials]", spr_db: float, n_runs: int, rng: np.random.Generator
     ) -> Iterator[tuple[str, list[Outcome]]]:
         """The paper's noise controls by name, at a budget set against the `crafting` trials."""

@@ -1,7 +1,7 @@
-"""A speller's trials, one per character that the user attended to."""
+"""A speller's trials as a victim sees them, after the front end. One for each character."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -32,7 +32,10 @@ class SpellerTrials:
     scale: FloatArray
     """(channels,): the training trials' deviation, in the recording's `unit`."""
     unit: str
+    mean: FloatArray | float = field(default=0.0, kw_only=True)
+    """(channels,): what was subtracted first, in that unit."""
 
+    paradigm: ClassVar[str]
     PER_TRIAL: ClassVar[tuple[str, ...]] = ("signals", "labels")
 
     def __len__(self) -> int:
@@ -42,6 +45,18 @@ class SpellerTrials:
     def window_samples(self) -> int:
         """Of what a victim sees at once: a flash's epoch, or an SSVEP window."""
         raise NotImplementedError
+
+    def labelled_windows(self) -> tuple[FloatArray, IntArray]:
+        """All that a victim sees, band-passed, and the class of each."""
+        raise NotImplementedError
+
+    def training_windows(self) -> tuple[FloatArray, IntArray]:
+        """Those of them that it learns from."""
+        return self.labelled_windows()
+
+    @property
+    def window_classes(self) -> tuple[str, ...]:
+        return self.characters
 
     @property
     def microvolts(self) -> FloatArray | None:
@@ -83,11 +98,23 @@ class P300Trials(SpellerTrials):
     repeats: tuple[int, ...]
     """The numbers of rounds after which a character is read out."""
 
+    paradigm = "p300"
     PER_TRIAL = (*SpellerTrials.PER_TRIAL, "onsets", "codes", "rounds")
 
     @property
     def window_samples(self) -> int:
         return self.epoch_samples
+
+    def labelled_windows(self) -> tuple[FloatArray, IntArray]:
+        own = [self.epochs(trial)[kept] for trial, kept in enumerate(self.is_recorded)]
+        return np.concatenate(own), self.is_target[self.is_recorded].astype(int)
+
+    def training_windows(self) -> tuple[FloatArray, IntArray]:
+        return np.concatenate(list(self.sound_epochs())), self.sound_targets.astype(int)
+
+    @property
+    def window_classes(self) -> tuple[str, ...]:
+        return "nontarget", "target"
 
     @property
     def n_codes(self) -> int:
@@ -109,11 +136,16 @@ class P300Trials(SpellerTrials):
         """(characters, 2): in a matrix, the codes of each character's row and column."""
         return np.nonzero(self.lit.T)[1].reshape(len(self.characters), -1)
 
+    @property
+    def is_recorded(self) -> BoolArray:
+        """(trials, flashes): false where a short trial has started over."""
+        return np.arange(self.codes.shape[1]) < self.rounds[:, None] * self.n_codes
+
     @cached_property
     def is_sound(self) -> BoolArray:
-        """(trials, flashes): whether to learn from the flash. Not where a short trial has started
-        over, nor where a pop would swamp all other epochs."""
-        is_recorded = np.arange(self.codes.shape[1]) < self.rounds[:, None] * self.n_codes
+        """(trials, flashes): whether to learn from the flash. Not where it is a repetition, nor
+        where a pop would swamp all other epochs."""
+        is_recorded = self.is_recorded
         is_wild = [np.abs(signal).max(axis=0) > WILD_DEVIATIONS for signal in self.signals]
         n_wild = np.pad(np.cumsum(is_wild, axis=1), ((0, 0), (1, 0)))
         ringing = round(RINGING_SECONDS * self.rate)
@@ -164,6 +196,8 @@ class SsvepTrials(SpellerTrials):
     seconds: float
     """From flicker onset to the end of the window: the time that a character takes."""
 
+    paradigm = "ssvep"
+
     @property
     def window_samples(self) -> int:
         return len(self.passband)
@@ -171,6 +205,9 @@ class SsvepTrials(SpellerTrials):
     @property
     def windows(self) -> FloatArray:
         return self.signals[..., : self.window_samples]
+
+    def labelled_windows(self) -> tuple[FloatArray, IntArray]:
+        return (self.windows @ self.passband).astype(np.float32), self.labels
 
     def sliding(self, steps_per_window: int) -> Self:
         """Every trial cut into overlapping windows, which are then trials of their own."""

@@ -1,6 +1,6 @@
-"""What a speller's decoder must offer, and how it is stored."""
+"""The part of a speller's decoder that comes after its front end, and that an attack meets."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
@@ -8,16 +8,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from bcirobust.access import GRADIENTS
+from bcirobust.arrays import FloatArray
 from bcirobust.errors import InputError
 from bcirobust.speller.trials import SpellerTrials
-from bcirobust.storage import FORMAT, check_format, field_values
+from bcirobust.storage import field_values
 
 Trials = TypeVar("Trials", bound=SpellerTrials)
 
 
 @dataclass(frozen=True)
 class Victim:
-    """A fitted, differentiable decoder. Its fields are tensors and plain values.
+    """A fitted map from windows to scores. Its fields are tensors and plain values.
 
     It is split at its first non-linear step. Since `encode` is linear, signals and templates go
     through it once each, and only `decide` runs on their many sums.
@@ -26,6 +28,10 @@ class Victim:
     strength: float | None = field(default=None, kw_only=True)
     """Of a defence, as chosen on the training trials."""
     fit_settings: dict[str, Any] = field(default_factory=dict, kw_only=True, compare=False)
+    access: str = field(default=GRADIENTS, kw_only=True)
+    """What an attacker gets from it."""
+    mean_slope: Tensor | None = field(default=None, kw_only=True)
+    """Of a P300 victim without gradients: the estimate that `questioned` makes."""
 
     @classmethod
     def fitted(cls, trials: SpellerTrials, **settings: Any) -> Self:
@@ -36,6 +42,15 @@ class Victim:
 
     def refitted(self, trials: SpellerTrials) -> Self:
         return self.fitted(trials, **self.fit_settings)
+
+    def questioned(self, trials: SpellerTrials) -> Self:
+        """With what all attacks need to learn by queries, where it has no gradients."""
+        return self
+
+    @property
+    def n_queries(self) -> int:
+        """How many windows it has been asked about for want of gradients."""
+        return 0
 
     @torch.no_grad()
     def check(self, trials: SpellerTrials) -> None:
@@ -70,6 +85,10 @@ class Victim:
         """Target logits (batch,) for P300; character scores (batch, characters) for SSVEP."""
         raise NotImplementedError
 
+    def choose(self, encoded: Tensor) -> Tensor:
+        """The character (batch,) that an SSVEP victim types."""
+        return self.decide(encoded).argmax(-1)
+
     def __call__(self, windows: Tensor) -> Tensor:
         return self.decide(self.encode(windows))
 
@@ -79,14 +98,16 @@ class Victim:
         moved: dict[str, Any] = {name: tensor.to(*where) for name, tensor in tensors.items()}
         return replace(self, **moved)
 
-    def save(self, path: str, **facts: Any) -> None:
-        torch.save({"format": FORMAT, "fields": field_values(self), **facts}, path)
+    def as_given(self, windows: FloatArray) -> FloatArray:
+        """The windows as the code inside it gets them."""
+        return windows
+
+    def stored(self) -> dict[str, Any]:
+        return field_values(self)
 
     @classmethod
-    def load(cls, path: str) -> Self:
-        stored = torch.load(path, weights_only=True)
-        check_format(path, stored)
-        return cls(**stored["fields"])
+    def restore(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**stored)
 
 
 def tensor(values: Any) -> Tensor:
@@ -101,10 +122,10 @@ def strongest_affordable(
     return next((s for s in strengths[:0:-1] if quality(s) >= undefended - cost), strengths[0])
 
 
-def folds(trials: Trials, n_folds: int) -> Iterator[tuple[Trials, Trials]]:
+def validation_splits(trials: Trials, n_splits: int) -> Iterator[tuple[Trials, Trials]]:
     """Training and validation trials, the latter consecutive, starting with the last ones."""
     if len(trials) < 2:
         raise InputError("too few training characters to validate a defence or the detector on")
     indices = np.arange(len(trials))
-    for held_out in np.array_split(indices, min(n_folds, len(trials)))[::-1]:
+    for held_out in np.array_split(indices, min(n_splits, len(trials)))[::-1]:
         yield trials.take(np.setdiff1d(indices, held_out)), trials.take(held_out)

@@ -11,7 +11,10 @@ from bcirobust.workflow.watching import stamp
 
 PACKAGE = Path(__file__).parents[1]
 # These choose what runs, and their choices are in each job's params already.
-_SELECTORS = ("bcirobust.registry", "bcirobust.settings", "bcirobust.errors", "bcirobust.arrays")
+_SELECTORS = tuple(
+    f"bcirobust.{name}"
+    for name in ("registry", "settings", "recipes", "validation", "errors", "arrays")
+)
 _OPENED_UNSEEN = (".h5", ".hdf5", ".safetensors", ".onnx", ".parquet", ".pt", ".pth", ".ts")
 _DATA = {
     "bcirobust.reporting.report.page": "reporting/report/*.html",

@@ -1,132 +1,143 @@
-"""The motor-imagery jobs that a dataset's settings call for."""
+"""The motor-imagery decoders that a dataset's settings call for."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from typing import Any
 
-from bcirobust.registry import BASELINES
-from bcirobust.workflow.study import Dataset
+from bcirobust.imagery import uses
+from bcirobust.registry import CLASSICAL
+from bcirobust.workflow.study import StudyDataset
 
 EVERYONE = "all"
 """The subject of a `pooled` fold."""
-PREPARATION = ("rate", "band", "normalise")
-OUTLIER_LIMIT = 4.0
-"""Twice a channel's usual amplitude: beyond that, a trial counts less in the alignment."""
-_TRAINING = (
-    *("min_steps", "batch_size", "warmup", "label_smoothing", "balance"),
-    *("recombine", "mirror", "flip", "stretch", "dense"),
-)
+TRAINED = "trained"
+"""In place of a protocol, for a decoder that was trained elsewhere."""
+
+
+@dataclass(frozen=True)
+class Condition:
+    model: str
+    recipe: str
+    protocol: str
+    seeds: tuple[int, ...]
+    adapts: bool
+    """Whether it takes its recipe's `base`'s decoders, and trains none."""
 
 
 @dataclass(frozen=True)
 class Fold:
-    dataset: str
+    """One decoder of a condition."""
+
     model: str
     recipe: str
     protocol: str
     subject: str
     seed: int
-    kind: str
-    """`trained`, `adapted` from a trained fold, or `baseline`."""
 
 
-def folds(dataset: Dataset) -> Iterator[Fold]:
-    settings, subjects = dataset.settings, list(dataset.subjects)
-    protocols = dict.fromkeys(name.removesuffix("_all") for name in settings["protocols"])
-    for model, name, protocol in product(
-        settings["models"], settings["recipes"], protocols if len(subjects) > 1 else ["within"]
-    ):
-        recipe, seeds = settings["recipe_settings"][name], settings["seeds"]
-        kind = "adapted" if recipe["adapt_rate"] else "trained"
-        if model in BASELINES:  # these take only the recipe's preprocessing, and draw no lots
-            alike = [
-                r
-                for r in settings["recipes"]
-                if preparation(dataset, r) == preparation(dataset, name)
-            ]
-            kind, seeds = "baseline", seeds[:1] if name == alike[0] else []
-        for subject, seed in product([EVERYONE] if protocol == "pooled" else subjects, seeds):
-            yield Fold(dataset.name, model, name, protocol, subject, seed, kind)
+def scored_protocols(dataset: StudyDataset) -> list[str]:
+    return dataset.settings.protocols if len(dataset.subjects) > 1 else ["within"]
 
 
-def trains_across(dataset: Dataset) -> bool:
-    return dataset.paradigm == "imagery" and any(
-        fold.protocol != "within" for fold in folds(dataset)
-    )
+@cache
+def conditions(dataset: StudyDataset) -> list[Condition]:
+    return [condition for model in dataset.designs for condition in _conditions_of(dataset, model)]
 
 
-def mirrors(dataset: Dataset) -> bool:
-    """Whether some network is to be trained on mirrored trials too."""
-    return dataset.paradigm == "imagery" and any(
-        fold.kind != "baseline" and dataset.settings["recipe_settings"][fold.recipe]["mirror"]
-        for fold in folds(dataset)
-    )
+def _conditions_of(dataset: StudyDataset, model: str) -> Iterator[Condition]:
+    settings, design = dataset.settings, dataset.design(model)
+    protocols = dict.fromkeys(name.removesuffix("_all") for name in scored_protocols(dataset))
+    first_seed = tuple(settings.seeds[:1])
+    if design.is_trained:
+        yield Condition(model, settings.recipes[0], TRAINED, first_seed, adapts=False)
+    elif design.built_in in CLASSICAL:  # these take only the recipe's front end, and draw no lots
+        firsts = {_front_end_name(dataset, name): name for name in reversed(settings.recipes)}
+        distinct = [name for name in settings.recipes if name in firsts.values()]
+        for recipe, protocol in product(distinct, protocols):
+            yield Condition(model, recipe, protocol, first_seed, adapts=False)
+    else:
+        for recipe, protocol in product(settings.recipes, protocols):
+            adapts = bool(settings.recipe_settings[recipe].adapt_rate)
+            yield Condition(model, recipe, protocol, tuple(settings.seeds), adapts)
 
 
-def calibrated(dataset: Dataset) -> list[Fold]:
-    return _reusable(dataset, "calibrate", {"loso"})
-
-
-def explained(dataset: Dataset) -> list[Fold]:
-    """The first seed's networks; those for a new person, where the study has them."""
-    found = _reusable(dataset, "explain", {"loso"}) or _reusable(dataset, "explain", {"within"})
-    return [fold for fold in found if fold.seed == dataset.settings["seeds"][0]]
-
-
-def _reusable(dataset: Dataset, key: str, protocols: set[str]) -> list[Fold]:
+def folds_of(dataset: StudyDataset, condition: Condition) -> list[Fold]:
+    subjects = [EVERYONE] if condition.protocol == "pooled" else dataset.subjects
     return [
-        fold
-        for fold in folds(dataset)
-        if fold.kind == "trained"
-        and fold.recipe in dataset.settings[key]
-        and fold.protocol in protocols
+        Fold(condition.model, condition.recipe, condition.protocol, subject, seed)
+        for subject, seed in product(subjects, condition.seeds)
     ]
 
 
-def preparation(dataset: Dataset, recipe: str) -> str:
-    """A name for the recipe's preprocessing, which recipes that agree on it share."""
-    rate, (low, high), normalise = (
-        dataset.settings["recipe_settings"][recipe][k] for k in PREPARATION
+def trains_across(dataset: StudyDataset) -> bool:
+    return dataset.paradigm == "imagery" and any(
+        condition.protocol in ("pooled", "loso") for condition in conditions(dataset)
     )
-    return f"{rate:g}Hz_{low:g}-{high:g}_{normalise}"
 
 
-def preparation_settings(dataset: Dataset, name: str) -> dict[str, Any]:
-    recipes = dataset.settings["recipe_settings"]
-    recipe = next(values for key, values in recipes.items() if preparation(dataset, key) == name)
-    robust = {"outlier_limit": OUTLIER_LIMIT} if recipe["normalise"] == "aligned" else {}
-    return {key: recipe[key] for key in PREPARATION} | robust
+def mirrors(dataset: StudyDataset) -> bool:
+    """Whether some network may be trained on mirrored trials too."""
+    return dataset.paradigm == "imagery" and any(
+        dataset.settings.recipe_settings[condition.recipe].mirror
+        for condition in _reusable(dataset, dataset.settings.recipes, "within", "pooled", "loso")
+    )
 
 
-def training_settings(recipe: Mapping[str, Any], model: str, protocol: str) -> dict[str, Any]:
-    """The fields of `imagery.recipe.Recipe`."""
-    return {
-        "epochs": recipe["epochs_within" if protocol == "within" else "epochs_across"],
-        **{key: recipe[key] for key in _TRAINING},
-        **recipe["networks"].get(model, recipe["networks"]["other"]),
-    }
+def calibrated(dataset: StudyDataset) -> list[Fold]:
+    chosen = _reusable(dataset, dataset.settings.calibrate, "loso")
+    return [fold for condition in chosen for fold in folds_of(dataset, condition)]
 
 
-def calibration_settings(dataset: Dataset, name: str) -> dict[str, Any]:
-    recipe = dataset.settings["recipe_settings"][name]
-    finetuning = {key: recipe[key] for key in ("finetune_steps", "finetune_rate")}
-    return {"counts": dataset.settings["calibration_trials"], **finetuning}
+def explained(dataset: StudyDataset) -> list[Fold]:
+    """The first seed's decoders; those for a new person, where the study has them."""
+    protocol = "loso" if any(c.protocol == "loso" for c in conditions(dataset)) else "within"
+    chosen = _reusable(dataset, dataset.settings.explain, protocol, TRAINED)
+    return [f for c in chosen for f in folds_of(dataset, c) if f.seed == c.seeds[0]]
 
 
-def facts(dataset: Dataset) -> dict[str, Any]:
-    """What the tables say about the dataset's recipes."""
-    recipes = {
-        name: dataset.settings["recipe_settings"][name] for name in dataset.settings["recipes"]
-    }
+def _reusable(dataset: StudyDataset, recipes: list[str], *protocols: str) -> list[Condition]:
+    return [
+        condition
+        for condition in conditions(dataset)
+        if condition.recipe in recipes
+        and condition.protocol in protocols
+        and not (condition.adapts or dataset.design(condition.model).built_in in CLASSICAL)
+    ]
+
+
+def has_ablation(dataset: StudyDataset) -> bool:
+    run = {(condition.model, condition.recipe) for condition in conditions(dataset)}
+    return any((model, dataset.settings.recipe_settings[name].base) in run for model, name in run)
+
+
+def preparation(dataset: StudyDataset, model: str, recipe: str) -> str:
+    """A name for a decoder's front end, which those that agree on it share."""
+    return f"{model}_" * dataset.is_users(model) + _front_end_name(dataset, recipe)
+
+
+def _front_end_name(dataset: StudyDataset, name: str) -> str:
+    recipe = dataset.settings.recipe_settings[name]
+    return f"{recipe.rate:g}Hz_{recipe.band[0]:g}-{recipe.band[1]:g}_{recipe.normalise}"
+
+
+def facts(dataset: StudyDataset) -> dict[str, Any]:
+    """What the tables say about the dataset's decoders and recipes."""
+    recipes = {name: dataset.settings.recipe_settings[name] for name in dataset.settings.recipes}
     return {
         "source": dataset.source,
-        "protocols": dataset.settings["protocols"],
-        "base": {name: recipe.get("base") for name, recipe in recipes.items()},
+        "protocols": scored_protocols(dataset),
+        "base": {name: recipe.base for name, recipe in recipes.items()},
         "uses": {
-            name: "earlier unlabelled trials"
-            if recipe["normalise"] != "scaled" or recipe["adapt_rate"]
-            else "nothing"
-            for name, recipe in recipes.items()
+            model: {
+                name: uses.of_a_new_person(
+                    recipe.normalise if design.built_in else "none",
+                    bool(recipe.adapt_rate),
+                    design.is_trained,
+                )
+                for name, recipe in recipes.items()
+            }
+            for model, design in dataset.designs.items()
         },
     }

@@ -25,7 +25,9 @@ _UNLISTED = ("templates/**/*.npz", "models/**/*.pt")
 Entry = Mapping[str, Any]
 
 
-def record(study: Path, log: Path, inputs: Iterable[str], outputs: Iterable[str]) -> None:
+def record(
+    study: Path, log: Path, inputs: Iterable[str], outputs: Iterable[str], **facts: Any
+) -> None:
     """The job's entry is named after its log."""
     versions = {
         name: sys.modules[m].__version__ for m, name in PACKAGES.items() if m in sys.modules
@@ -38,6 +40,7 @@ def record(study: Path, log: Path, inputs: Iterable[str], outputs: Iterable[str]
         "versions": versions | {"python": platform.python_version()},
         "seconds": usage.ru_utime + usage.ru_stime,
         "peak_mb": round(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6),
+        **facts,
     }
     name = log.relative_to(study / "logs").with_suffix(".json")
     _write(_RECORDS / study.name / name, str(entry["id"]))

@@ -9,7 +9,7 @@ import os
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -33,11 +33,12 @@ def generation(record: str) -> int:
 
 def write_record(record: str, generation: int, paths: Iterable[str], **facts: Any) -> None:
     stamps = {path: stamp(path) for path in paths}
+    Path(record).parent.mkdir(parents=True, exist_ok=True)
     Path(record).write_text(json.dumps({"generation": generation, "stamps": stamps, **facts}))
 
 
 @contextmanager
-def files_loaded(package: str, but: Iterable[str]) -> Iterator[list[str]]:
+def files_loaded(package: str | None, but: Iterable[str]) -> Iterator[list[str]]:
     """The modules and files that are read meanwhile, once it ends.
 
     Those of installed packages do not count, except for the one that is named.
@@ -60,9 +61,25 @@ def files_loaded(package: str, but: Iterable[str]) -> Iterator[list[str]]:
     }
     paths = {Path(path).absolute() for path in opened | modules if isinstance(path, str)}
     paths -= {Path(path).absolute() for path in but}
-    own = [Path(folder).resolve() for folder in getattr(sys.modules[package], "__path__", ())]
+    own = [
+        Path(folder).resolve() for folder in getattr(sys.modules.get(package or ""), "__path__", ())
+    ]
     # A link stays a link, so that pointing it elsewhere shows.
     loaded += sorted(_shortened(path) for path in paths if _is_the_users(path.resolve(), own))
+
+
+@contextmanager
+def watched(watch: Mapping[str, Any] | None, inputs: Iterable[str]) -> Iterator[int]:
+    """Records what fitting a user's decoder loads, and gives the generation to store with it.
+
+    Snakemake goes by checksums, and a changed helper may leave the fitted values as they were.
+    """
+    if watch is None:
+        yield 0
+        return
+    with files_loaded(watch["package"], but=inputs) as loaded:
+        yield watch["generation"]
+    write_record(watch["record"], watch["generation"], loaded)
 
 
 def _is_the_users(path: Path, own: list[Path]) -> bool:

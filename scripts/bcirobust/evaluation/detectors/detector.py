@@ -1,8 +1,7 @@
 """What both detectors share: the threshold, the rates, and the attack that knows of them."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from bcirobust.perturbations.margin import decision_loss, descend
+from bcirobust.perturbations.descent import Loss
+from bcirobust.perturbations.margin import descent_of, optimised
+from bcirobust.settings import SpellerSettings
 from bcirobust.speller.speller import Speller
 from bcirobust.speller.victim import Victim
 
@@ -27,7 +28,7 @@ class Detector(ABC):
     """The clean statistic's deviation."""
 
     @classmethod
-    def fit(cls, speller: Speller[Any], false_alarms: float = 0.05) -> Self:
+    def fit(cls, speller: Speller[Any], false_alarms: float) -> Self:
         probe, clean = cls.calibrate(speller)
         return cls(
             probe,
@@ -51,35 +52,32 @@ class Detector(ABC):
         """Of a random batch of attacked windows, differentiably."""
 
     def watching(self, speller: Speller[Any]) -> Speller[Any]:
-        return type(speller)(self.probe, speller.trials, speller.device)
+        return speller.with_victim(self.probe)
 
     def alarm_rate(self, watcher: Speller[Any], templates: Tensor) -> float:
         return float(torch.mean((self.statistics(watcher, templates) > self.threshold).float()))
 
     @classmethod
-    def evade(
-        cls,
-        speller: Speller[Any],
-        spr_db: float,
-        *,
-        false_alarms: float = 0.05,
-        steps: int = 150,
-        seed: int = 0,
-        template_seconds: float | None = None,
-    ) -> Tensor:
+    def of(cls, speller: Speller[Any], settings: SpellerSettings) -> Self:
+        """A curve and its `evasive` attack share one."""
+        return speller.once(
+            (cls, settings.false_alarms), lambda: cls.fit(speller, settings.false_alarms)
+        )
+
+    @classmethod
+    def evade(cls, speller: Speller[Any], spr_db: float, settings: SpellerSettings) -> Tensor:
         """`margin`, paying also for every window that comes near the threshold."""
-        detector = _fitted(cls, speller, false_alarms)
-        watcher, decision = detector.watching(speller), decision_loss(speller, spr_db)
+        detector = cls.of(speller, settings)
+        penalty = speller.once(
+            (cls, settings.false_alarms, "penalty"), lambda: detector._penalty(speller)
+        )
+        return optimised(speller, spr_db, replace(descent_of(settings), penalty=penalty))
 
-        def loss(templates: Tensor, rng: np.random.Generator) -> Tensor:
-            statistics = cls.sample(watcher, speller.scaled(templates, spr_db), rng)
-            excess = F.softplus((statistics - detector.threshold) / detector.spread, beta=2)
-            return decision(templates, rng) + EVASION_WEIGHT * excess.mean()
+    def _penalty(self, speller: Speller[Any]) -> Loss:
+        watcher = self.watching(speller)
 
-        return descend(speller, loss, speller.blank(template_seconds), spr_db, steps, seed)
+        def of(templates: Tensor, rng: np.random.Generator) -> Tensor:
+            excess = (self.sample(watcher, templates, rng) - self.threshold) / self.spread
+            return EVASION_WEIGHT * F.softplus(excess, beta=2).mean()
 
-
-@lru_cache(maxsize=1)
-def _fitted(kind: Any, speller: Speller[Any], false_alarms: float) -> Detector:
-    """A curve crafts against one detector at every budget."""
-    return kind.fit(speller, false_alarms)
+        return of

@@ -14,7 +14,7 @@ from bcirobust.perturbations.paper_p300 import direction
 from bcirobust.speller.p300.lda import Lda, class_statistics
 from bcirobust.speller.p300.speller import P300Speller
 from bcirobust.speller.trials import P300Trials
-from bcirobust.speller.victim import Victim, folds, tensor
+from bcirobust.speller.victim import Victim, tensor, validation_splits
 
 
 class MatchedFilter(Detector):
@@ -23,7 +23,7 @@ class MatchedFilter(Detector):
         # A victim leans on directions that are quiet in its own training trials, and less so on
         # another day. So each half of the trials is judged through a victim that never saw it.
         clean = []
-        for known, new in folds(speller.trials, 2):
+        for known, new in validation_splits(speller.trials, 2):
             refitted = P300Speller(speller.victim.refitted(known), known, speller.device)
             watcher = P300Speller(_probe(refitted), new)
             clean.append(cls.statistics(watcher, watcher.blank())[:, 0].ravel())

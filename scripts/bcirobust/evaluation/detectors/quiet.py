@@ -14,7 +14,7 @@ from torch import Tensor
 from bcirobust.evaluation.detectors.detector import Detector
 from bcirobust.speller.ssvep.speller import SsvepSpeller
 from bcirobust.speller.trials import SsvepTrials
-from bcirobust.speller.victim import Victim, folds
+from bcirobust.speller.victim import Victim, tensor, validation_splits
 
 BAND_HZ = 4.0
 FLOOR = 1e-6
@@ -59,7 +59,9 @@ class WhitenedPower(Victim):
 class QuietPower(Detector):
     @classmethod
     def calibrate(cls, speller: SsvepSpeller) -> tuple[Victim, Tensor]:
-        clean = [WhitenedPower.fit(a)(_filtered(b)) for a, b in folds(speller.trials, 6)]
+        clean = [
+            WhitenedPower.fit(a)(_filtered(b)) for a, b in validation_splits(speller.trials, 6)
+        ]
         return WhitenedPower.fit(speller.trials), torch.cat(clean).ravel()
 
     @staticmethod
@@ -73,7 +75,7 @@ class QuietPower(Detector):
 
 def _filtered(trials: SsvepTrials) -> Tensor:
     """Overlapping windows, without those whose artefact would hide the quiet directions."""
-    windows = SsvepSpeller(Victim(), trials.sliding(4)).filtered
+    windows = tensor(trials.sliding(4).windows) @ tensor(trials.passband)
     variances = windows.var(-1)
     is_usual = (variances <= ARTEFACT * variances.median(0).values).all(1)
     return windows[is_usual] if is_usual.sum() > 1 else windows

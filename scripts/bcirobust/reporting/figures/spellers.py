@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bcirobust import access
 from bcirobust.reporting.figures import theme
 from bcirobust.reporting.figures.theme import Inputs
 from bcirobust.reporting.tables.files import EVERYONE
@@ -138,7 +139,11 @@ def _against_spr(inputs: Inputs, value: str, label: str) -> tuple[Figure, list[A
                 markersize=3,
                 **look[attack],
             )
-        panel.set(title=victim, ylim=SCORE_RANGE)
+        given = access.least(own.access)
+        caveat = f"\n{given} only" * (given != access.GRADIENTS) + ": weak evidence" * (
+            given in access.WEAK
+        )
+        panel.set(title=victim + caveat, ylim=SCORE_RANGE)
     theme.label_edges(axes, "trial SPR (dB); weaker →", label)
     figure.suptitle(_over_subjects(table))
     return figure, axes, table

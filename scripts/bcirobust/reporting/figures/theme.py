@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -48,8 +49,22 @@ class Inputs:
         return frame if self.dataset is None else frame[frame.dataset == self.dataset]
 
     @property
+    def are_there(self) -> bool:
+        """A decoder that has failed leaves empty files, and no rows."""
+        has_examples = all(Path(path).stat().st_size for path in self.example_paths)
+        return has_examples and not any(self.table(name).empty for name in self.tables)
+
+    @property
     def examples(self) -> list[dict[str, Any]]:
         return [load_arrays(path) for path in self.example_paths]
+
+
+def not_drawn() -> Figure:
+    figure = Figure((WIDTH, 0.9), layout="constrained")
+    figure.text(
+        0.5, 0.2, "Not drawn: the decoders that it would show have no results.", ha="center"
+    )
+    return figure
 
 
 def panels(rows: int, columns: int, height: float = 2.0, **sharing: Any) -> tuple[Figure, Any]:

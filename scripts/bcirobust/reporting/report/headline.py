@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from bcirobust import access
 from bcirobust.evaluation.statistics import FEWEST
 from bcirobust.reporting.report.words import subjects
 from bcirobust.reporting.tables.crossings import COARSE_DB
@@ -12,6 +13,25 @@ from bcirobust.reporting.tables.pooling import most_repeats
 
 
 def headline(row: Any, table: pd.DataFrame) -> str:
+    if row.weak_evidence and (not row.optimiser_ok or row.highest_takeover < 0.5):
+        return (
+            f"How robust {row.victim} is remains unknown. The attack takes over up to "
+            f"{row.highest_takeover:.0%} of the trials, but it had only {row.access} to go by, "
+            "which is weak evidence."
+        )
+    return _crossing(row, table) + _access(row)
+
+
+def _access(row: Any) -> str:
+    if row.access == access.GRADIENTS:
+        return ""
+    asked = f" The attack had no gradients, only {row.access} from {row.n_queries:,} queries"
+    if row.weak_evidence:
+        return f"{asked}, so this is weak evidence: a much weaker template may do."
+    return f"{asked}; one that had them may do with less."
+
+
+def _crossing(row: Any, table: pd.DataFrame) -> str:
     if not row.optimiser_ok:
         return (
             f"How robust {row.victim} is remains unknown{_where_it_failed(row, table)}: the margin "

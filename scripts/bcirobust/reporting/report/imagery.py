@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from bcirobust.imagery import uses
 from bcirobust.reporting.report.words import Tables, by_sentence, headline_rows, subjects
 
 PROTOCOLS = {
@@ -57,10 +58,9 @@ def _accuracies(summary: pd.DataFrame) -> Iterator[str]:
     for protocol, words in PROTOCOLS.items():
         if protocol in run and not (protocol == "loso_all" and "loso" in run):
             rows = summary[summary.protocol == protocol]
-            takes = (
-                f" From that person they take {' or '.join(rows.uses.unique())}."
-                * protocol.startswith("loso")
-            )
+            known = rows.uses[rows.uses != uses.UNKNOWN].unique()
+            is_told = protocol.startswith("loso") and len(known) > 0
+            takes = f" From that person they take {' or '.join(known)}." * is_told
             yield (
                 f"{words}, where chance is {rows.chance.iloc[0]:.0%}: "
                 f"{'; '.join(map(_accuracy, rows.itertuples()))}.{takes}"

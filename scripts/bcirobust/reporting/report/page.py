@@ -32,6 +32,7 @@ def render(
     table_paths: Mapping[str, Mapping[str, str]],
     figures: Sequence[Mapping[str, Any]],
     versions: Mapping[str, Sequence[str]],
+    failures: Sequence[Mapping[str, str]] = (),
 ) -> str:
     """`table_paths` has each paradigm's tables by name, and `versions` those that made them."""
     tables = {
@@ -56,13 +57,15 @@ def render(
     )
     return environment.get_template("report.html").render(
         study=study,
-        datasets=[_dataset(dataset, tables[dataset["paradigm"]]) for dataset in datasets],
+        datasets=[_dataset(dataset, tables[dataset["paradigm"]], failures) for dataset in datasets],
         sections=sections,
         versions=versions,
     )
 
 
-def _dataset(dataset: Mapping[str, Any], tables: words.Tables) -> dict[str, Any]:
+def _dataset(
+    dataset: Mapping[str, Any], tables: words.Tables, failures: Sequence[Mapping[str, str]]
+) -> dict[str, Any]:
     own = {
         name: table[table.dataset == dataset["name"]]
         for name, table in tables.items()
@@ -76,16 +79,16 @@ def _dataset(dataset: Mapping[str, Any], tables: words.Tables) -> dict[str, Any]
         notes.append(
             "There is one subject and so no one else to train on: only within was run, and no loso."
         )
-    if is_imagery:
-        findings = list(imagery.findings(own))
-    else:
-        findings = [*spellers.findings(own), *spellers.passband(audit["receipts"])]
+    writer, scores = (imagery, "imagery_scores") if is_imagery else (spellers, "speller_scores")
+    has_results = not own[scores].empty
     return {
         **dataset,
         "title": PARADIGMS[dataset["paradigm"]],
-        "findings": findings,
+        "findings": list(writer.findings(own)) if has_results else [],
         "warnings": [
-            *(imagery if is_imagery else spellers).warnings(own),
+            *words.missing(f for f in failures if f["dataset"] == dataset["name"]),
+            *(writer.warnings(own) if has_results else ()),
+            *words.trained_elsewhere(dataset["trained"], is_imagery),
             *words.left_out(receipts.values()),
         ],
         "notes": list(filter(None, [dataset["note"], *notes])),

@@ -44,7 +44,8 @@ SHOWN = (
         "The trial SPR at which each attack takes over half and nine tenths of the trials, with "
         "95 % intervals and the template's size; higher means less robust. A dash means that the "
         "curve does not cross within the budgets, or that the victim is at chance. Where the "
-        "optimiser is not ok, the figures are no evidence of robustness.",
+        "optimiser is not ok, the figures are no evidence of robustness. Access is what the "
+        "attack got from the victim; without gradients, it took so many queries.",
         _means(
             "highest_takeover", "weakest_takeover", "bounded_db", "grid_at_50_db", "grid_at_90_db"
         ),
@@ -71,7 +72,13 @@ SHOWN = (
         "Takeover counts only the trials that an attack changes. Intervals resample subjects, or "
         "trials where there are fewer than five.",
         _means(
-            "user_itr", "attacker_itr", "period_spr_db", "strength", "n_characters", "at_chance"
+            "user_itr",
+            "attacker_itr",
+            "period_spr_db",
+            "strength",
+            "n_characters",
+            "at_chance",
+            "access",
         ),
     ),
     Shown("speller_tests", "Paired tests between victims", _TESTS),

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from bcirobust import access
 from bcirobust.reporting.report.headline import headline
 from bcirobust.reporting.report.protection import defence, detection
 from bcirobust.reporting.report.words import Tables, by_sentence, headline_rows, subjects
@@ -22,6 +23,12 @@ def warnings(tables: Tables) -> Iterator[str]:
             f"At chance on clean data: {victim}, for {subjects(list(own.subject))}. That gets no "
             "verdict, and is left out of the curves' means. Check the events, their frequencies or "
             "code order, and the window, or record more test trials."
+        )
+    for victim, own in clean[clean.access.isin(access.WEAK)].groupby("victim", sort=False):
+        yield (
+            f"{victim} gives only {access.least(own.access)}, which tell an attacker little. Where "
+            "an attack on it fails, that is weak evidence: it may be no more robust than a decoder "
+            "that is open."
         )
 
 
@@ -54,27 +61,32 @@ def findings(tables: Tables) -> Iterator[str]:
         own = {attack: alarms[row.subject, row.victim, attack] for attack, row in rows.items()}
         yield about(next(iter(rows.values())), detection(rows, own))
     yield from _transfer(tables)
+    yield from passbands(tables["speller_front_ends"])
 
 
-def passband(receipts: Sequence[Mapping[str, Any]]) -> Iterator[str]:
-    """The band and the notches in use."""
-    described = by_sentence(
-        (receipt["subject"], _filtering(**receipt["passband"])) for receipt in receipts
-    )
-    for words, names in described.items():
-        yield f"The victims see {words}" + (f" ({subjects(names)})." if len(described) > 1 else ".")
+def passbands(front_ends: pd.DataFrame) -> Iterator[str]:
+    """The band and the notches in use. Victims and subjects are named where they differ."""
+    if front_ends.empty:
+        return
+    victims_by_view: dict[tuple[tuple[str, str], ...], list[str]] = {}
+    for victim, own in front_ends.groupby("victim", sort=False):
+        view = tuple((row.subject, _filtering(row)) for row in own.itertuples())
+        victims_by_view.setdefault(view, []).append(victim)
+    for view, victims in victims_by_view.items():
+        named = f"{', '.join(victims)} see{'s' * (len(victims) == 1)}"
+        opening, described = (
+            "The victims see" if len(victims_by_view) == 1 else named,
+            by_sentence(view),
+        )
+        for words, names in described.items():
+            yield f"{opening} {words}" + (f" ({subjects(names)})." if len(described) > 1 else ".")
 
 
-def _filtering(band: Sequence[float], notches: Sequence[float], filter: str = "") -> str:
-    passed = (
-        "the signal unfiltered"
-        if filter == "none"
-        else f"the band from {band[0]:g} to {band[1]:g} Hz"
-    )
-    lines = " and ".join(f"{line:g}" for line in notches)
-    return f"{passed}, with " + (
-        f"a notch at {lines} Hz for mains hum" if notches else "no mains notch"
-    )
+def _filtering(row: Any) -> str:
+    band = f"the band from {row.low_hz:g} to {row.high_hz:g} Hz"
+    lines = " and ".join(row.notches_hz.split())
+    notch = f"a notch at {lines} Hz for mains hum" if lines else "no mains notch"
+    return f"{'the signal unfiltered' if row.filter == 'none' else band}, with {notch}"
 
 
 def _by_victim(rows: Sequence[Any]) -> list[dict[str, Any]]:

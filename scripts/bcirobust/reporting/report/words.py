@@ -31,6 +31,25 @@ def by_sentence(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     return grouped
 
 
+def missing(failures: Iterable[Mapping[str, str]]) -> Iterator[str]:
+    """One sentence for each decoder that has failed, with its first cause."""
+    causes: dict[str, str] = {}
+    for failure in failures:
+        causes.setdefault(failure["decoder"], failure["cause"].partition(": ")[2])
+    for decoder, cause in causes.items():
+        yield f"{decoder} is missing from every table and figure of this dataset: {cause}"
+
+
+def trained_elsewhere(decoders: Iterable[str], has_protocols: bool) -> Iterator[str]:
+    for decoder in decoders:
+        yield (
+            f"{decoder} was trained elsewhere, and we cannot know on what. If it has seen these "
+            "test trials, its scores are too high."
+            + " It is the same decoder under every protocol, so it has no drop."
+            * has_protocols
+        )
+
+
 def left_out(receipts: Iterable[Mapping[str, Any]]) -> Iterator[str]:
     totals = {r["subject"]: sum(count["n_left_out"] for count in r["counts"]) for r in receipts}
     if lost := [f"{n} of subject {subject}" for subject, n in totals.items() if n]:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from bcirobust.evaluation.statistics import FEWEST
+from bcirobust.frames import stacked
 from bcirobust.reporting.tables.crossings import COARSE_DB
-from bcirobust.reporting.tables.files import EVERYONE, stacked
+from bcirobust.reporting.tables.files import EVERYONE
 from bcirobust.reporting.tables.pooling import SPELLER
 from bcirobust.reporting.tables.robustness import LEVELS
 

@@ -1,11 +1,13 @@
 """Tables in and out. Users' text stays text in every format."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
+from bcirobust.frames import stacked
 
 Part = tuple[str, Mapping[str, Any]]
 """A job's Parquet file, and the columns that say which job it was."""
@@ -15,20 +17,29 @@ EVERYONE = "all"
 DATASET = ["dataset", "simulated"]
 
 
+def of_sound_decoders(parts: Mapping[str, Sequence[Part]], column: str) -> dict[str, list[Part]]:
+    """Without a decoder's parts of a dataset if any is empty, as a failed job leaves it.
+
+    A mean over the subjects for whom it happened to work would mislead.
+    """
+    every = [part for own in parts.values() for part in own]
+    failed = {
+        (keys["dataset"], keys[column]) for path, keys in every if not Path(path).stat().st_size
+    }
+    return {
+        kind: [(path, keys) for path, keys in own if (keys["dataset"], keys[column]) not in failed]
+        for kind, own in parts.items()
+    }
+
+
 def gather(parts: Iterable[Part]) -> pd.DataFrame:
-    frames = []
-    for path, keys in parts:
-        frame = pd.read_parquet(path)
-        new = {key: value for key, value in keys.items() if key not in frame}
-        frames.append(frame.assign(**new)[[*new, *frame]])
-    return stacked(frames)
+    return stacked(marked(pd.read_parquet(path), keys) for path, keys in parts)
 
 
-def stacked(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    frames = list(frames)
-    return pd.concat(
-        [f for f in frames if len(f)] or frames[:1] or [pd.DataFrame()], ignore_index=True
-    )
+def marked(frame: pd.DataFrame, keys: Mapping[str, Any]) -> pd.DataFrame:
+    """With these columns in front, unless it has them."""
+    new = {key: value for key, value in keys.items() if key not in frame}
+    return frame.assign(**new)[[*new, *frame]]
 
 
 def published(name: str) -> pd.DataFrame:
@@ -41,7 +52,7 @@ def write(table: pd.DataFrame, path: str) -> None:
     if path.endswith(".parquet"):
         table.to_parquet(path, index=False)
     elif path.endswith(".csv"):
-        table.map(_inert).to_csv(path, index=False, encoding="utf-8-sig")
+        as_text(table).to_csv(path, index=False, encoding="utf-8-sig")
     else:
         headed = table.rename(columns=lambda name: name.replace("_", " "))
         latex = headed.to_latex(index=False, escape=True, na_rep="--", float_format="%.3f")
@@ -52,6 +63,10 @@ def write_all(tables: Mapping[str, pd.DataFrame], paths: Iterable[str]) -> None:
     """Each path gets the table that it is named after; an empty one where there is none."""
     for path in paths:
         write(tables.get(Path(path).stem, pd.DataFrame(columns=DATASET)), path)
+
+
+def as_text(table: pd.DataFrame) -> pd.DataFrame:
+    return table.map(_inert)
 
 
 def _inert(value: Any) -> Any:

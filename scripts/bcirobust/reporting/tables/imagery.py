@@ -9,8 +9,10 @@ import pandas as pd
 
 from bcirobust.chance import at_chance, commonest_share
 from bcirobust.evaluation.statistics import interval, paired_tests, with_intervals
+from bcirobust.frames import stacked
+from bcirobust.imagery import uses
 from bcirobust.imagery.scores import class_scores, drop, normalised_to_two
-from bcirobust.reporting.tables.files import DATASET, EVERYONE, Part, gather, published, stacked
+from bcirobust.reporting.tables.files import DATASET, EVERYONE, Part, gather, published
 
 NETWORK = [*DATASET, "model", "recipe"]
 CONDITION = [*NETWORK, "protocol"]
@@ -22,7 +24,9 @@ TIE = 1e-9
 def build(
     parts: Mapping[str, Sequence[Part]], facts: Mapping[str, Mapping[str, Any]]
 ) -> dict[str, pd.DataFrame]:
-    """`facts` has each dataset's `source`, `protocols`, and its recipes' `base` and `uses`."""
+    """`facts` has each dataset's `source`, `protocols`, recipes' `base` and models' `uses`."""
+    if not parts.get("predictions"):
+        return {}
     return derived({f"imagery_{kind}": gather(own) for kind, own in parts.items() if own}, facts)
 
 
@@ -30,6 +34,7 @@ def derived(
     tables: dict[str, pd.DataFrame], facts: Mapping[str, Mapping[str, Any]]
 ) -> dict[str, pd.DataFrame]:
     """The jobs' tables, with those that follow from them."""
+    tables["imagery_predictions"] = _under_every_protocol(tables["imagery_predictions"], facts)
     trials = scored_trials(tables["imagery_predictions"], facts)
     scores = score(trials, facts)
     by_subject = (
@@ -56,33 +61,47 @@ def derived(
     return tables
 
 
+def _under_every_protocol(
+    predictions: pd.DataFrame, facts: Mapping[str, Mapping[str, Any]]
+) -> pd.DataFrame:
+    """A decoder that was trained elsewhere is the same in each, and meets the trials of each."""
+    frames = []
+    for (dataset, *_, protocol), own in predictions.groupby(CONDITION, sort=False):
+        asked = dict.fromkeys(name.removesuffix("_all") for name in facts[dataset]["protocols"])
+        if protocol != "trained":
+            frames.append(own)
+        else:
+            frames += [own[own.is_test | (name == "loso")].assign(protocol=name) for name in asked]
+    return stacked(frames)
+
+
 def scored_trials(
     predictions: pd.DataFrame, facts: Mapping[str, Mapping[str, Any]]
 ) -> pd.DataFrame:
     """A `loso` fold is scored twice: on the test trials, and as `loso_all` on all of them."""
     loso = predictions[predictions.protocol == "loso"]
     trials = stacked([predictions[predictions.is_test], loso.assign(protocol="loso_all")])
-    asked = {
-        (name, protocol)
-        for name, own in facts.items()
-        for protocol in (*own["protocols"], "within")
-    }
+    asked = {(name, protocol) for name, own in facts.items() for protocol in own["protocols"]}
     is_asked = pd.MultiIndex.from_frame(trials[["dataset", "protocol"]]).isin(asked)
     return trials.assign(accuracy=1.0 * (trials.label == trials.predicted))[is_asked]
 
 
 def score(trials: pd.DataFrame, facts: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
     keys, rows = [*CONDITION, "subject", "seed"], []
-    for values, own in trials.groupby(keys, sort=False):
+    for values, own in trials.groupby(keys, sort=False, dropna=False):
         row, n_classes = dict(zip(keys, values, strict=True)), own.n_classes.iloc[0]
-        labels, is_new = own.label.to_numpy(str), row["protocol"].startswith("loso")
+        labels, taken = (
+            own.label.to_numpy(str),
+            facts[row["dataset"]]["uses"][row["model"]][row["recipe"]],
+        )
+        has_labels = row["protocol"] in ("within", "pooled") and taken != uses.UNKNOWN
         (low, high), chance = interval(own.accuracy), commonest_share(labels)
         rows.append(
             row
             | class_scores(labels, own.predicted.to_numpy(str), n_classes)
             | {"accuracy_low": low, "accuracy_high": high, "n_trials": len(own)}
             | {"n_classes": n_classes, "chance": chance}
-            | {"uses": facts[row["dataset"]]["uses"][row["recipe"]] if is_new else "labels"}
+            | {"uses": uses.LABELS if has_labels else taken}
             | {"at_chance": bool(at_chance(own.accuracy.mean(), len(own), chance))}
         )
     return pd.DataFrame(rows)
@@ -102,9 +121,9 @@ def summarise(scores: pd.DataFrame, by_subject: pd.DataFrame, trials: pd.DataFra
         n_trials=("n_trials", "sum"),
         n_subjects=("subject", "nunique"),
     )
-    uses = scores.groupby(CONDITION, sort=False).uses.first()
+    taken = scores.groupby(CONDITION, sort=False).uses.first()
     facts = facts.astype({"n_classes": int, "n_trials": int})
-    facts = facts.assign(uses=uses, n_seeds=by_seed.size(), seed_sd=by_seed.std()).reset_index()
+    facts = facts.assign(uses=taken, n_seeds=by_seed.size(), seed_sd=by_seed.std()).reset_index()
     by_trial = trials.groupby(
         [*CONDITION, "subject", "session", "trial"], sort=False
     ).accuracy.mean()
@@ -120,7 +139,9 @@ def summarise(scores: pd.DataFrame, by_subject: pd.DataFrame, trials: pd.DataFra
 
 
 def drop_table(summary: pd.DataFrame, facts: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
-    """Equation 4.2, from each dataset's mean accuracies. A decoder at chance has none."""
+    """Equation 4.2, from each dataset's mean accuracies. A decoder at chance has none, nor has
+    one that was trained elsewhere."""
+    summary = summary[summary.uses != uses.UNKNOWN]
     within = summary[summary.protocol == "within"].rename(columns={"accuracy": "within_accuracy"})
     across = summary.loc[summary.protocol.str.startswith("loso"), [*CONDITION, "accuracy"]]
     table = across.merge(within[[*NETWORK, "within_accuracy", "chance", "at_chance"]])

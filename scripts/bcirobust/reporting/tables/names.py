@@ -3,7 +3,7 @@
 SPELLER_TABLES = (
     *("speller_scores", "speller_summary", "speller_trials", "speller_delays", "speller_curves"),
     *("speller_robustness", "speller_defences", "speller_detection", "speller_transfer"),
-    "speller_tests",
+    *("speller_tests", "speller_front_ends"),
 )
 IMAGERY_TABLES = (
     *("imagery_scores", "imagery_summary", "imagery_drop", "imagery_predictions", "imagery_tests"),

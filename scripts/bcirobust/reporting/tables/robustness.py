@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bcirobust import access
+from bcirobust.frames import stacked
 from bcirobust.reporting.tables.crossings import Crossing, crossing
-from bcirobust.reporting.tables.files import EVERYONE, stacked
+from bcirobust.reporting.tables.files import EVERYONE
 from bcirobust.reporting.tables.pooling import CONDITION, SPELLER, to_pool
 from bcirobust.speller.scores import spr_at_score
 
@@ -23,11 +25,11 @@ def with_everyone(curves: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
     curves = curves.merge(clean[[*FACING, *_CLEAN, "at_chance"]]).assign(n_subjects=1)
     several = to_pool(curves)
     all_guess = several.groupby(CONDITION, dropna=False).at_chance.transform("all")
-    pooling = dict.fromkeys([*_RATES, *_CLEAN], "mean") | {
+    pooling: dict[str, Any] = dict.fromkeys([*_RATES, *_CLEAN], "mean") | {
         "at_chance": "all",
         "margin_works": "all",
     }
-    pooling |= {"n_trials": "sum", "n_subjects": "sum"}
+    pooling |= {"n_trials": "sum", "n_subjects": "sum", "access": access.least, "n_queries": "max"}
     groups = several[~several.at_chance | all_guess].groupby(
         [*CONDITION, "trial_spr_db"], dropna=False, sort=False
     )
@@ -52,7 +54,10 @@ def robustness(curves: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
                 dict(first[[*FACING, "perturbation"]])
                 | _crossings(curve.set_index("trial_spr_db").sort_index(), own)
                 | {"optimiser_ok": converged}
-                | dict(first[[*_CLEAN, "at_chance", "n_trials", "n_subjects"]])
+                | dict(
+                    first[[*_CLEAN, "at_chance", "n_trials", "n_subjects", "access", "n_queries"]]
+                )
+                | {"weak_evidence": first.access in access.WEAK}
             )
     return pd.DataFrame(rows).astype(curves[FACING].dtypes)
 

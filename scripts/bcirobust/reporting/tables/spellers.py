@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from bcirobust import access
 from bcirobust.evaluation.statistics import paired_tests, with_intervals
+from bcirobust.frames import stacked
 from bcirobust.reporting.tables.defences import defences
-from bcirobust.reporting.tables.files import EVERYONE, Part, gather, published, stacked
+from bcirobust.reporting.tables.files import EVERYONE, Part, gather, published
 from bcirobust.reporting.tables.names import PAPER_TABLES
 from bcirobust.reporting.tables.pooling import CONDITION, SPELLER, most_repeats, to_pool
 from bcirobust.reporting.tables.robustness import detection, robustness, with_everyone
@@ -24,11 +26,21 @@ def build(
     defended: Mapping[str, Sequence[str]],
 ) -> dict[str, pd.DataFrame]:
     """`sources` has each dataset's source, and `defended` each defence's undefended victims."""
-    tables = {f"speller_{kind}": _typed(gather(own)) for kind, own in parts.items() if own}
+    tables = {f"speller_{kind}": typed(gather(own)) for kind, own in parts.items() if own}
+    if not tables:
+        return {}
+    if "speller_transfer" in tables:
+        tables["speller_transfer"] = _between_those_left(tables["speller_transfer"])
     tables |= derived(tables, defended)
     return tables | {
         PAPER_TABLES[paradigm]: paper_table(paradigm, tables["speller_summary"], sources)
     }
+
+
+def _between_those_left(transfer: pd.DataFrame) -> pd.DataFrame:
+    """A victim that has failed is no source of templates either."""
+    targets = pd.MultiIndex.from_frame(transfer[["dataset", "victim"]])
+    return transfer[pd.MultiIndex.from_frame(transfer[["dataset", "source_victim"]]).isin(targets)]
 
 
 def derived(
@@ -42,9 +54,8 @@ def derived(
         return {"speller_summary": summary, "speller_tests": tests}
     curves = with_everyone(tables["speller_curves"], summary)
     crossings = robustness(curves, tables["speller_curve_trials"])
-    margin = most_repeats(crossings).query(
-        "perturbation == 'margin' and subject != @EVERYONE and optimiser_ok"
-    )
+    margin = most_repeats(crossings).query("perturbation == 'margin' and subject != @EVERYONE")
+    margin = margin[margin.optimiser_ok & ~margin.access.isin(access.WEAK)]
     # A curve that does not cross counts with the end of the budgets, which understates a
     # difference.
     ranked = paired_tests(
@@ -59,7 +70,7 @@ def derived(
     }
 
 
-def _typed(frame: pd.DataFrame) -> pd.DataFrame:
+def typed(frame: pd.DataFrame) -> pd.DataFrame:
     """Columns that are null in one paradigm get the type that they have in the other."""
     types = {"repeats": "Int64", "attacker_char": "str", "typed_char": "str", "strength": float}
     return frame.astype({name: kind for name, kind in types.items() if name in frame})
@@ -68,7 +79,7 @@ def _typed(frame: pd.DataFrame) -> pd.DataFrame:
 def summarise(scores: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
     """Means over attacker characters. Intervals resample trials, or enough subjects."""
     keys, means = [*CONDITION, "subject"], dict.fromkeys([*MEANS, "chance"], "mean")
-    facts = means | {"n_characters": "max", "at_chance": "all"}
+    facts = means | {"n_characters": "max", "at_chance": "all", "access": access.least}
     by_subject = scores.groupby(keys, dropna=False, sort=False).agg(facts | {"n_trials": "max"})
     own = with_intervals(trials, keys, SCORES).merge(by_subject.reset_index())
     if (several := to_pool(own)).empty:

@@ -61,13 +61,22 @@ def characters_of(
         elif not _is_whole(character, keyboard.n_groups):
             character = character.left_out(BROKEN)
         found.append(character.left_out(run.flaw(start, start, end)))
+    return found
+
+
+def labelled(
+    run: Run, found: Sequence[Character], keyboard: Keyboard, entry: DatasetEntry
+) -> list[Character]:
+    """The run's characters with the keys that the user attended to."""
+    if not found:
+        return []
     keys = _typed_keys(run, found, keyboard, entry)
     if keys:
         found = [
             character if character in keys else character.left_out("beyond the `text`")
             for character in found
         ]
-    return [_labelled(character, keys.get(character), keyboard) for character in found]
+    return [_with_key(character, keys.get(character), keyboard) for character in found]
 
 
 def check_mostly_sound(characters: Sequence[Character], keyboard: Keyboard) -> None:
@@ -166,7 +175,7 @@ def _text(run: Run, entry: DatasetEntry) -> Sequence[str] | None:
     return run.text
 
 
-def _labelled(character: Character, typed: str | None, keyboard: Keyboard) -> Character:
+def _with_key(character: Character, typed: str | None, keyboard: Keyboard) -> Character:
     """With its key, from the text and the target flags, which have to agree."""
     if (flags := character.run.is_target) is None:
         if typed is None and not character.flaw:

@@ -11,12 +11,13 @@ from torch.nn import functional as F
 
 from bcirobust.networks import layers
 from bcirobust.networks.eegnet import first_layer, separable_kernel
-from bcirobust.networks.training import optimise
+from bcirobust.networks.training import BATCH, optimise, steps_for
+from bcirobust.settings import P300Settings
 from bcirobust.speller.p300.speller import flash_auc
 from bcirobust.speller.trials import P300Trials
-from bcirobust.speller.victim import Victim, folds, strongest_affordable
+from bcirobust.speller.victim import Victim, strongest_affordable, validation_splits
 
-BATCH, EPOCHS, FEWEST_STEPS, MOST_STEPS = 64, 20, 300, 2500
+_USUAL = P300Settings()
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class EegNet(Victim):
     bias: float
 
     @classmethod
-    def fit(cls, trials: P300Trials, *, seed: int = 0) -> Self:
+    def fit(cls, trials: P300Trials, *, seed: int = _USUAL.seed) -> Self:
         return cls.from_stock(train(trials, seed))
 
     @classmethod
@@ -75,8 +76,14 @@ class RobustEegNet(EegNet):
     """Adversarially trained. The strength is each epoch's perturbation over its norm."""
 
     @classmethod
-    def fit(cls, trials: P300Trials, *, seed: int = 0, defence_cost: float = 0.02) -> Self:
-        training, validation = next(folds(trials, 3))
+    def fit(
+        cls,
+        trials: P300Trials,
+        *,
+        seed: int = _USUAL.seed,
+        defence_cost: float = _USUAL.defence_cost,
+    ) -> Self:
+        training, validation = next(validation_splits(trials, 3))
 
         def quality(radius: float) -> float:
             return flash_auc(cls.from_stock(train(training, seed, radius)), validation)
@@ -112,7 +119,7 @@ def train(trials: P300Trials, seed: int, radius: float = 0) -> Any:
                 network.train()
             yield epochs, labels
 
-    steps = int(np.clip(EPOCHS * is_sound.sum() // BATCH, FEWEST_STEPS, MOST_STEPS))
+    steps = steps_for(int(is_sound.sum()))
     optimise(
         network, batches(), F.cross_entropy, steps=steps, learning_rate=3e-3, weight_decay=0.01
     )

@@ -9,11 +9,13 @@ from scipy.special import logit
 from torch import Tensor
 
 from bcirobust.arrays import FloatArray
+from bcirobust.settings import P300Settings
 from bcirobust.speller.p300.speller import validated_auc
 from bcirobust.speller.trials import P300Trials
 from bcirobust.speller.victim import Victim, strongest_affordable, tensor
 
 CUTOFF = 15.0
+_USUAL = P300Settings()
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class RidgeLda(Lda):
     """The ridge keeps the weights out of the quiet directions, where a template is cheap."""
 
     @classmethod
-    def fit(cls, trials: P300Trials, *, defence_cost: float = 0.02) -> Self:
+    def fit(cls, trials: P300Trials, *, defence_cost: float = _USUAL.defence_cost) -> Self:
         @cache
         def quality(ridge: float) -> float:
             return validated_auc(lambda part: cls.with_ridge(part, ridge), trials)

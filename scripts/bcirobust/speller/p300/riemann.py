@@ -9,14 +9,16 @@ from torch import Tensor
 
 from bcirobust.arrays import FloatArray
 from bcirobust.errors import InputError
+from bcirobust.settings import P300Settings
 from bcirobust.speller.linalg import log_inner_product
 from bcirobust.speller.p300.speller import validated_auc
 from bcirobust.speller.trials import P300Trials
 from bcirobust.speller.victim import Victim, strongest_affordable, tensor
+from bcirobust.whitening import principal_axes
 
-RANK_TOLERANCE = 1e-8
 FLOOR = 1e-6
 """White noise, over the channels' variance, that keeps even a dead epoch positive definite."""
+_USUAL = P300Settings()
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class XdawnRiemann(Victim):
     bias: float
 
     @classmethod
-    def fit(cls, trials: P300Trials, *, xdawn_filters: int = 8) -> Self:
+    def fit(cls, trials: P300Trials, *, xdawn_filters: int = _USUAL.xdawn_filters) -> Self:
         return cls.with_floor(trials, xdawn_filters, 0.0)
 
     @classmethod
@@ -106,7 +108,13 @@ class RidgeRiemann(XdawnRiemann):
     """Half the filters, and a noise floor under the quiet directions where templates hide."""
 
     @classmethod
-    def fit(cls, trials: P300Trials, *, xdawn_filters: int = 8, defence_cost: float = 0.02) -> Self:
+    def fit(
+        cls,
+        trials: P300Trials,
+        *,
+        xdawn_filters: int = _USUAL.xdawn_filters,
+        defence_cost: float = _USUAL.defence_cost,
+    ) -> Self:
         def n_filters(floor: float) -> int:
             return -(-xdawn_filters // 2) if floor else xdawn_filters
 
@@ -133,8 +141,7 @@ def _xdawn(trials: P300Trials, n_filters: int, floor: float) -> tuple[FloatArray
         products += samples @ samples.T
     mean = sums.sum(axis=0).mean(axis=1) / is_target.size
     covariance = products / (is_target.size * trials.epoch_samples) - np.outer(mean, mean)
-    variances, axes = np.linalg.eigh(covariance)
-    kept = variances > RANK_TOLERANCE * variances[-1]
+    variances, axes, kept = principal_axes(covariance)
     evoked = axes[:, kept].T @ sums / np.bincount(is_target)[:, None, None]
     if kept.sum() < 2:
         raise InputError("xDAWN needs at least two independent channels; use the `lda` victim")

@@ -14,15 +14,13 @@ from bcirobust.speller.p300 import placement
 from bcirobust.speller.scores import area_under_curve, p300_seconds, signal_to_perturbation
 from bcirobust.speller.speller import Outcome, Speller
 from bcirobust.speller.trials import P300Trials
-from bcirobust.speller.victim import Victim, folds
+from bcirobust.speller.victim import Victim, validation_splits
 from bcirobust.typical import typical
 
 SAMPLED_TRIALS, SAMPLED_ROUNDS = 16, 4
 
 
 class P300Speller(Speller[P300Trials]):
-    trials_type = P300Trials
-
     @cached_property
     def encoded(self) -> Tensor:
         """(trials, flashes, ...): every epoch through the victim's linear part."""
@@ -82,10 +80,9 @@ class P300Speller(Speller[P300Trials]):
         # One more shift, of zeros, keeps the victim from meeting an empty batch.
         starts, counts = np.r_[starts, self.trials.epoch_samples], np.pad(counts, ((0, 0), (0, 1)))
         shifts = self.victim.encode(placement.shifted(template, starts, self.trials.epoch_samples))
-        clean = self.encoded.flatten(0, 1).reshape(self.trials.onsets.size, -1)
-        rows = torch.as_tensor(
-            (trial * self.trials.onsets.shape[1] + flash)[epoch], device=self.device
-        )
+        clean = self.encoded.reshape(self.trials.onsets.size, -1)
+        row_of_epoch = np.ravel_multi_index((trial, flash), self.trials.onsets.shape)
+        rows = torch.as_tensor(row_of_epoch[epoch], device=self.device)
         logits = []
         for batch, weights in zip(
             rows.split(self.batch_size), self.tensor(counts).split(self.batch_size), strict=True
@@ -154,6 +151,14 @@ class P300Speller(Speller[P300Trials]):
     def clean(self) -> list[Outcome]:
         return self._outcomes(torch.stack([self.victim.decide(e) for e in self.encoded])[:, None])
 
+    def typed(self) -> IntArray:
+        reached = np.minimum(self.trials.rounds, max(self.trials.repeats))
+        by_own_rounds = replace(self.trials, repeats=tuple(np.unique(reached)))
+        typed = np.empty_like(reached)
+        for outcome in P300Speller(self.victim, by_own_rounds, self.device).clean():
+            typed[outcome.members] = outcome.typed[:, 0]  # more repeats come later, and overrule
+        return typed
+
     def attacked(
         self, templates: Tensor, delay: int = 0, attackers: IntArray | None = None
     ) -> list[Outcome]:
@@ -163,7 +168,7 @@ class P300Speller(Speller[P300Trials]):
             logits, templates[0], placement.attacked_onsets(self.trials, attackers) + delay
         )
 
-    def baselines(
+    def noise_controls(
         self, crafting: Speller[P300Trials], spr_db: float, n_runs: int, rng: np.random.Generator
     ) -> Iterator[tuple[str, list[Outcome]]]:
         """Noise through the paper's filter, cut and scaling, for a random character a trial."""
@@ -224,4 +229,6 @@ def flash_auc(victim: Victim, trials: P300Trials) -> float:
 
 def validated_auc(fit: Callable[[P300Trials], Victim], trials: P300Trials) -> float:
     """The flash AUC in a three-fold cross-validation over characters."""
-    return float(np.mean([flash_auc(fit(known), new) for known, new in folds(trials, 3)]))
+    return float(
+        np.mean([flash_auc(fit(known), new) for known, new in validation_splits(trials, 3)])
+    )

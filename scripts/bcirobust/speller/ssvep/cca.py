@@ -10,6 +10,7 @@ from torch import Tensor
 from bcirobust.arrays import FloatArray
 from bcirobust.errors import InputError
 from bcirobust.filters import band_pass_matrix
+from bcirobust.settings import SsvepSettings
 from bcirobust.speller.linalg import largest_eigenvalue
 from bcirobust.speller.ssvep.speller import SsvepSpeller
 from bcirobust.speller.trials import SsvepTrials
@@ -17,6 +18,7 @@ from bcirobust.speller.victim import Victim, strongest_affordable, tensor
 
 FLOOR = 1e-9
 """A ridge too small to matter, which keeps rank-deficient trials within their rank."""
+_USUAL = SsvepSettings()
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Cca(Victim):
     n_characters: int
 
     @classmethod
-    def fit(cls, trials: SsvepTrials, *, harmonics: int = 5) -> Self:
+    def fit(cls, trials: SsvepTrials, *, harmonics: int = _USUAL.harmonics) -> Self:
         return cls.from_bands(trials, harmonics, np.eye(trials.window_samples)[None], np.ones(1))
 
     @classmethod
@@ -51,7 +53,7 @@ class Cca(Victim):
     def decide(self, encoded: Tensor) -> Tensor:
         """Equation 4; over a filter bank, the root of the weighted mean of its squares."""
         signals, products = encoded.tensor_split([self.projection.shape[1]], dim=-1)
-        whitened = whitener(signals, self.strength or 0) @ products
+        whitened = ridge_whitener(signals, self.strength or 0) @ products
         by_character = whitened.unflatten(-1, (self.n_characters, -1)).transpose(-2, -3)
         if by_character.shape[-2] > by_character.shape[-1]:  # either product has the eigenvalue
             by_character = by_character.mT
@@ -71,7 +73,13 @@ class RidgeCca(Cca):
     background: Tensor | float = 0.0
 
     @classmethod
-    def fit(cls, trials: SsvepTrials, *, harmonics: int = 5, defence_cost: float = 0.02) -> Self:
+    def fit(
+        cls,
+        trials: SsvepTrials,
+        *,
+        harmonics: int = _USUAL.harmonics,
+        defence_cost: float = _USUAL.defence_cost,
+    ) -> Self:
         plain, windows = super().fit(trials, harmonics=harmonics), trials.sliding(4)
         encoded = SsvepSpeller(plain, windows).encoded
         is_other = tensor(windows.labels[:, None] != np.arange(len(trials.characters)))
@@ -97,11 +105,11 @@ class FilterBankCca(Cca):
     """Chen et al. 2015."""
 
     @classmethod
-    def fit(cls, trials: SsvepTrials, *, harmonics: int = 5) -> Self:
+    def fit(cls, trials: SsvepTrials, *, harmonics: int = _USUAL.harmonics) -> Self:
         return cls.from_bands(trials, harmonics, *filter_bank(trials))
 
 
-def whitener(signals: Tensor, ridge: float = 0) -> Tensor:
+def ridge_whitener(signals: Tensor, ridge: float = 0) -> Tensor:
     """The inverse Cholesky factor of each covariance, with `ridge` × its mean variance added."""
     precise = signals.double()  # squaring the signal squares its condition number
     covariance = precise @ precise.mT

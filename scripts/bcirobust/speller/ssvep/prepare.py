@@ -1,82 +1,101 @@
 """From recordings to SSVEP trials."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from bcirobust.arrays import FloatArray
 from bcirobust.errors import InputError, listed
-from bcirobust.filters import band_pass_matrix
 from bcirobust.recordings.cuts import Cut, cut_windows
 from bcirobust.recordings.entry import DatasetEntry
 from bcirobust.recordings.limits import MAX_CHARACTERS
+from bcirobust.recordings.reading import Reading
 from bcirobust.recordings.receipt import Receipt
 from bcirobust.recordings.recording import Recording
 from bcirobust.recordings.run import Run, read_runs
-from bcirobust.recordings.selection import Selection, select
-from bcirobust.speller.passband import Mains, Passband
-from bcirobust.speller.trials import SsvepTrials
-from bcirobust.typical import typical
+from bcirobust.recordings.selection import Selection, select, select_for
+from bcirobust.recordings.trials import shared_fields
+from bcirobust.settings import SsvepSettings
+from bcirobust.speller.recorded import RecordedSsvep
 
 LONGEST_CALIBRATION_SECONDS = 6
 
 
 def prepare(
-    recordings: Iterable[Recording],
-    entry: DatasetEntry,
-    *,
-    band: Sequence[float],
-    window: Sequence[float],
-    calibration_blocks: int,
-    mains: Mains = "auto",
-    trim_band: bool = True,
-) -> tuple[SsvepTrials, SsvepTrials, Receipt]:
+    recordings: Iterable[Recording], entry: DatasetEntry, settings: SsvepSettings, subject: str
+) -> tuple[RecordedSsvep, RecordedSsvep, Receipt]:
     """Calibration trials, test trials, and an account of every cue."""
     runs = read_runs(recordings, entry, entry.events.__contains__ if entry.events else _is_number)
-    rate, hertz_of = runs[0].rate, _frequencies(runs, entry, band)
+    hertz_of = _frequencies(runs, entry, settings.band)
     key_of = {event: (entry.characters or {}).get(event, event) for event in hertz_of}
     targets = _targets(key_of, hertz_of, runs[0].file)
-    # 0.13 to 1.38 s at 250 Hz is samples 32 to 344, as in the paper.
-    latency, length = (math.floor(s * rate + 1e-6) for s in (window[0], window[1] - window[0]))
-    cuts = [cut for run in runs for cut in cut_windows(run, key_of, latency, length)]
-    selection = select(
-        runs, cuts, entry, classes=list(targets), calibration_blocks=calibration_blocks
+    selection, receipt = select(
+        runs,
+        _windows(runs, key_of, settings),
+        entry,
+        classes=list(targets),
+        calibration_blocks=settings.calibration_blocks,
+    )
+    events = {event: str(hertz) for event, hertz in hertz_of.items()}
+    reading = Reading.of(entry.model_copy(update={"events": events}), settings.plain("window"))
+    calibration, test = selection.part(test=False), selection.part(test=True)
+    flicker = min(_room(cut, selection, entry) for cut in calibration.cuts)
+    return (
+        _trials(calibration, targets, reading, subject, flicker),
+        _trials(test, targets, reading, subject),
+        receipt,
     )
 
-    def signals(members: Sequence[Cut], n_samples: int) -> FloatArray:
-        # The victim's filter removes an offset anyway; gone now, it costs float32 no precision.
-        stacked = np.array(
-            [cut.signal(selection.channels, end=cut.start + n_samples) for cut in members]
-        )
-        return stacked - stacked[..., :length].mean(axis=2, keepdims=True)
 
-    calibration, test = selection.part(test=False), selection.part(test=True)
-    flicker = signals(calibration, min(_room(cut, selection, entry) for cut in calibration))
-    passband = Passband.of(list(flicker), rate, band, mains, trim_band, list(targets.values()))
-    matrix = band_pass_matrix(length, passband.band, rate, passband.notches)
-    scale = np.sqrt(typical((flicker[..., :length] @ matrix).var(axis=(1, 2))))
+def read_for(
+    channels: Sequence[str],
+    targets: Mapping[str, float],
+    recordings: Iterable[Recording],
+    entry: DatasetEntry,
+    settings: SsvepSettings,
+) -> RecordedSsvep:
+    """All sound trials, for a decoder of these keys and frequencies. Events label them."""
+    events = entry.events or {}
+    runs = read_runs(recordings, entry, events.__contains__, whole=False)
+    key_at = {hertz: key for key, hertz in targets.items()}
+    keys = {event: (entry.characters or {}).get(event, event) for event in events}
+    key_of = {
+        event: key
+        if targets.get(key) == float(events[event])
+        else key_at.get(float(events[event]), "")
+        for event, key in keys.items()
+    }
+    selection = select_for(channels, runs, _windows(runs, key_of, settings), entry)
+    return _trials(selection, targets, Reading.of(entry, settings.plain("window")), "")
 
-    def trials(members: Sequence[Cut], values: FloatArray) -> SsvepTrials:
-        return SsvepTrials(
-            signals=(values / scale).astype(np.float32),
-            labels=np.array([list(targets).index(cut.label) for cut in members]),
-            characters=tuple(targets),
-            n_columns=entry.n_columns or math.ceil(math.sqrt(len(targets))),
-            channels=selection.channels,
-            rate=rate,
-            band=passband.band,
-            notches=passband.notches,
-            scale=np.full(len(selection.channels), scale),
-            unit=runs[0].unit,
-            frequencies=np.array(list(targets.values())),
-            passband=matrix,
-            seconds=window[1],
-        )
 
-    receipt = replace(selection.receipt, passband=vars(passband))
-    return trials(calibration, flicker), trials(test, signals(test, length)), receipt
+def _windows(runs: Sequence[Run], key_of: Mapping[str, str], settings: SsvepSettings) -> list[Cut]:
+    start, end = settings.window
+    # 0.13 to 1.38 s at 250 Hz is samples 32 to 344, as in the paper.
+    latency, length = (math.floor(s * runs[0].rate + 1e-6) for s in (start, end - start))
+    return [cut for run in runs for cut in cut_windows(run, key_of, latency, length)]
+
+
+def _trials(
+    selection: Selection[Cut],
+    targets: Mapping[str, float],
+    reading: Reading,
+    subject: str,
+    n_samples: int | None = None,
+) -> RecordedSsvep:
+    """Of `n_samples`, or else as long as the window."""
+    cuts = selection.cuts
+    window_samples = int(cuts[0].end - cuts[0].start)
+    length = n_samples or window_samples
+    return RecordedSsvep(
+        **shared_fields(selection, list(targets), subject, reading),
+        signals=np.array([cut.signal(selection.channels, end=cut.start + length) for cut in cuts]),
+        lengths=np.full(len(cuts), length),
+        n_columns=reading.entry.n_columns or math.ceil(math.sqrt(len(targets))),
+        window_samples=window_samples,
+        frequencies=np.array(list(targets.values())),
+        seconds=reading.settings["window"][1],
+    )
 
 
 def _is_number(name: str) -> bool:

@@ -1,6 +1,6 @@
 """The SSVEP speller: a template is added to the trial's window, ahead of the band-pass filter."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from bcirobust.arrays import FloatArray
+from bcirobust.arrays import FloatArray, IntArray
 from bcirobust.speller.scores import signal_to_perturbation
 from bcirobust.speller.speller import Outcome, Speller
 from bcirobust.speller.trials import SsvepTrials
@@ -19,8 +19,6 @@ SAMPLED_PAIRS = 320
 
 
 class SsvepSpeller(Speller[SsvepTrials]):
-    trials_type = SsvepTrials
-
     @cached_property
     def filter(self) -> Tensor:
         return self.tensor(self.trials.passband)
@@ -46,22 +44,20 @@ class SsvepSpeller(Speller[SsvepTrials]):
     def _encode(self, perturbations: Tensor, delay: int = 0) -> Tensor:
         return self.victim.encode(_delayed(perturbations, delay) @ self.filter)
 
-    def _pairs(self, windows: Tensor, templates: Tensor) -> Tensor:
-        """(windows, templates, characters) scores of every sum of two encoded signals."""
+    def _pairs(self, ask: Callable[[Tensor], Tensor], windows: Tensor, templates: Tensor) -> Tensor:
+        """(windows, templates, ...): the victim's answers to every sum of two encoded signals."""
         batches = windows.split(max(1, self.batch_size // len(templates)))
-        scores = [
-            self.victim.decide((batch[:, None] + templates).flatten(0, 1)) for batch in batches
-        ]
-        return torch.cat(scores).unflatten(0, (len(windows), len(templates)))
+        answers = [ask((batch[:, None] + templates).flatten(0, 1)) for batch in batches]
+        return torch.cat(answers).unflatten(0, (len(windows), len(templates)))
 
     @torch.no_grad()
     def scores(self, templates: Tensor, delay: int = 0) -> Tensor:
         """(trials, attacker characters, characters)."""
-        return self._pairs(self.encoded, self._encode(templates, delay))
+        return self._pairs(self.victim.decide, self.encoded, self._encode(templates, delay))
 
-    def _outcome(self, scores: Tensor, added: Tensor | None = None, delay: int = 0) -> Outcome:
+    def _outcome(self, chosen: Tensor, added: Tensor | None = None, delay: int = 0) -> Outcome:
         """`added` is the perturbations' energy, as (trials or 1, variants)."""
-        typed = scores.argmax(-1).cpu().numpy()
+        typed = chosen.cpu().numpy()
         if added is None:
             return Outcome(typed, self.trials.seconds)
         trial_spr, period_spr = (
@@ -74,14 +70,19 @@ class SsvepSpeller(Speller[SsvepTrials]):
 
     @torch.no_grad()
     def clean(self) -> list[Outcome]:
-        return [self._outcome(self.victim.decide(self.encoded)[:, None])]
+        return [self._outcome(self.victim.choose(self.encoded)[:, None])]
 
-    def attacked(self, templates: Tensor, delay: int = 0) -> list[Outcome]:
-        added = self.energy(_delayed(templates, delay))[None]
-        return [self._outcome(self.scores(templates, delay), added, delay)]
+    def typed(self) -> IntArray:
+        return self.clean()[0].typed[:, 0]
 
     @torch.no_grad()
-    def baselines(
+    def attacked(self, templates: Tensor, delay: int = 0) -> list[Outcome]:
+        added = self.energy(_delayed(templates, delay))[None]
+        chosen = self._pairs(self.victim.choose, self.encoded, self._encode(templates, delay))
+        return [self._outcome(chosen, added, delay)]
+
+    @torch.no_grad()
+    def noise_controls(
         self, crafting: Speller[SsvepTrials], spr_db: float, n_runs: int, rng: np.random.Generator
     ) -> Iterator[tuple[str, list[Outcome]]]:
         """In-band noise, and a sinusoid at one of the speller's frequencies; new in each trial."""
@@ -98,8 +99,8 @@ class SsvepSpeller(Speller[SsvepTrials]):
             runs = []
             for _ in range(n_runs):
                 noise = crafting.scaled(draw(), spr_db)
-                scores = self.victim.decide(self.encoded + self._encode(noise))
-                runs.append(self._outcome(scores[:, None], self.energy(noise)[:, None]))
+                chosen = self.victim.choose(self.encoded + self._encode(noise))
+                runs.append(self._outcome(chosen[:, None], self.energy(noise)[:, None]))
             yield name, [Outcome.join(runs)]
 
     def sinusoids(self, hertz: FloatArray, phases: FloatArray) -> Tensor:
@@ -111,11 +112,22 @@ class SsvepSpeller(Speller[SsvepTrials]):
     def sample(
         self, templates: Tensor, rng: np.random.Generator, delay: int = 0
     ) -> tuple[Tensor, Tensor]:
+        windows = self._encode(self._drawn_windows(max(4, SAMPLED_PAIRS // len(templates)), rng))
+        scores = self._attacked_scores(windows, templates, rng, delay)
+        attackers = torch.arange(len(templates), device=self.device).repeat(len(windows))
+        return scores.flatten(0, 1), attackers
+
+    def _attacked_scores(
+        self, windows: Tensor, templates: Tensor, rng: np.random.Generator, delay: int
+    ) -> Tensor:
+        return self._pairs(self.victim.decide, windows, self._encode(templates, delay))
+
+    def _drawn_windows(self, n_windows: int, rng: np.random.Generator) -> Tensor:
         """A block holds few trials, so some are drawn from later in the flicker, or inverted.
 
         That keeps a template from fitting the very noise of the calibration windows.
         """
-        trials, n_windows = self.trials, max(4, SAMPLED_PAIRS // len(templates))
+        trials = self.trials
         views = np.lib.stride_tricks.sliding_window_view(trials.signals, trials.window_samples, 2)
         moved = rng.random(n_windows) < 0.75
         windows = views[
@@ -124,12 +136,7 @@ class SsvepSpeller(Speller[SsvepTrials]):
             moved * rng.integers(views.shape[2], size=n_windows),
         ]
         signs = np.where(moved, rng.choice([-1, 1], n_windows), 1)[:, None, None]
-        scores = self._pairs(
-            self._encode(self.tensor(signs * windows)), self._encode(templates, delay)
-        )
-        return scores.flatten(0, 1), torch.arange(len(templates), device=self.device).repeat(
-            n_windows
-        )
+        return self.tensor(signs * windows)
 
 
 def _delayed(templates: Tensor, delay: int) -> Tensor:

@@ -10,9 +10,10 @@ from torch.nn import functional as F
 
 from bcirobust.arrays import FloatArray
 from bcirobust.errors import InputError
-from bcirobust.speller.ssvep.cca import FLOOR, filter_bank
+from bcirobust.speller.ssvep.cca import filter_bank
 from bcirobust.speller.trials import SsvepTrials
 from bcirobust.speller.victim import Victim, tensor
+from bcirobust.whitening import whitener
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,6 @@ class EnsembleTrca(Victim):
 
 def _task_related(repeats: FloatArray) -> FloatArray:
     """The spatial filter under which a character's trials agree most, of unit output variance."""
-    variances, axes = np.linalg.eigh((repeats @ repeats.mT).mean(axis=0))
-    kept = variances > FLOOR * variances[-1]
-    whitener = (axes[:, kept] / np.sqrt(variances[kept])).T
-    total = whitener @ repeats.sum(axis=0)
-    return np.linalg.eigh(total @ total.T).eigenvectors[:, -1] @ whitener
+    whitening = whitener((repeats @ repeats.mT).mean(axis=0))
+    total = whitening @ repeats.sum(axis=0)
+    return np.linalg.eigh(total @ total.T).eigenvectors[:, -1] @ whitening

@@ -6,35 +6,22 @@ from typing import Literal
 
 from bcirobust.registry import NETWORKS
 from bcirobust.workflow import folds
-from bcirobust.workflow.study import Dataset
+from bcirobust.workflow.study import StudyDataset
 
 
 @dataclass(frozen=True)
 class Kind:
     drawing: str
-    """`module:function` within this package; the function's name is the file's."""
+    """`module:function` within `reporting.figures`; the function's name is the file's."""
     title: str
     caption: str
     tables: tuple[str, ...] = ()
     examples: Literal["none", "showcase", "all"] = "none"
-    when: Callable[[Dataset], object] = lambda _: True
+    when: Callable[[StudyDataset], object] = lambda _: True
 
     @property
     def target(self) -> str:
-        return f"{__package__}.{self.drawing}"
-
-
-def has_transfer(dataset: Dataset) -> bool:
-    return (
-        dataset.settings["transfer"]
-        and len(dataset.subjects) * len(dataset.settings["victims"]) > 1
-    )
-
-
-def _has_ablation(dataset: Dataset) -> bool:
-    trained = {(fold.model, fold.recipe) for fold in folds.folds(dataset)}
-    recipes = dataset.settings["recipe_settings"]
-    return any((model, recipes[recipe].get("base")) in trained for model, recipe in trained)
+        return f"bcirobust.reporting.figures.{self.drawing}"
 
 
 _SPELLER = (
@@ -45,7 +32,7 @@ _SPELLER = (
         "anew at every budget; the further right a curve falls, the weaker the template that is "
         "enough.",
         ("speller_curves", "speller_summary"),
-        when=lambda dataset: dataset.settings["budgets_db"],
+        when=lambda dataset: dataset.settings.budgets_db,
     ),
     Kind(
         "spellers:scores",
@@ -67,7 +54,7 @@ _SPELLER = (
         "The template comes late. Lines are means and bands are deviations over attacker "
         "characters (Zhang et al., figure 6).",
         ("speller_delays", "speller_summary"),
-        when=lambda dataset: dataset.settings["delays_ms"],
+        when=lambda dataset: dataset.settings.delays_ms,
     ),
     Kind(
         "spellers:detector",
@@ -75,7 +62,7 @@ _SPELLER = (
         "A window is a round of flashes (P300) or a trial (SSVEP). The threshold comes from clean "
         "training trials; rates are measured on test trials.",
         ("speller_curves", "speller_summary"),
-        when=lambda dataset: dataset.settings["budgets_db"],
+        when=lambda dataset: dataset.settings.budgets_db,
     ),
     Kind(
         "spellers:transfer",
@@ -83,7 +70,7 @@ _SPELLER = (
         "Templates crafted on one subject or victim, rescaled to the budget of another and "
         "tried on it.",
         ("speller_transfer",),
-        when=has_transfer,
+        when=lambda dataset: dataset.has_transfer,
     ),
     Kind(
         "signals:trial",
@@ -141,7 +128,7 @@ BY_DATASET = {
             "Each recipe against its base",
             "Mean change in accuracy, with 95 % intervals over five or more subjects.",
             ("imagery_ablation",),
-            when=_has_ablation,
+            when=folds.has_ablation,
         ),
         Kind(
             "imagery:confusion",
@@ -170,7 +157,9 @@ BY_DATASET = {
             "Frequency response and spatial pattern of the four filters whose power depends most "
             "on the class (η²), for the best subject.",
             ("imagery_filters", "imagery_scores"),
-            when=lambda dataset: any(fold.model in NETWORKS for fold in folds.explained(dataset)),
+            when=lambda dataset: any(
+                dataset.design(fold.model).built_in in NETWORKS for fold in folds.explained(dataset)
+            ),
         ),
         Kind(
             "networks:layers",
@@ -214,7 +203,7 @@ class Planned:
     """Below `figures/`, less the suffix."""
     kind: Kind
     paradigm: str
-    dataset: Dataset | None
+    dataset: StudyDataset | None
     simulated: bool
 
     @property
@@ -229,7 +218,7 @@ class Planned:
         return " ".join(filter(None, ["Simulated data." * self.simulated, self.kind.caption, note]))
 
 
-def planned(datasets: Sequence[Dataset]) -> Iterator[Planned]:
+def planned(datasets: Sequence[StudyDataset]) -> Iterator[Planned]:
     if imagery := [dataset for dataset in datasets if dataset.paradigm == "imagery"]:
         for kind in IMAGERY_OVERVIEW:
             simulated = any(dataset.simulated for dataset in imagery)

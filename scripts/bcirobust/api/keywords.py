@@ -1,0 +1,28 @@
+"""Keywords as settings, checked as a config's are."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from bcirobust.errors import InputError, suggestion
+from bcirobust.layers import BOTTOM, checked_settings
+from bcirobust.recordings.trials import Recorded
+from bcirobust.validation import as_keywords, merge
+
+
+def section(paradigm: str, keywords: Mapping[str, Any]) -> Any:
+    with as_keywords():
+        return getattr(checked_settings(merge(BOTTOM, {paradigm: keywords}), ""), paradigm)
+
+
+def settings_for(trials: Recorded, keywords: Mapping[str, Any], used: Iterable[str]) -> Any:
+    """Those given to `prepare`, and over them the keywords, which all have to be `used`."""
+    choices = list(dict.fromkeys(used))
+    if idle := [key for key in keywords if key not in choices]:
+        raise InputError(f"`{idle[0]}` has no effect here; {suggestion(idle[0], choices)}")
+    return section(trials.paradigm, merge(trials.reading.settings, keywords))
+
+
+def checked_trials(trials: Any) -> Recorded:
+    if not isinstance(trials, Recorded):
+        raise InputError(f"expected trials from `prepare`, and got {type(trials).__name__}")
+    return trials

@@ -1,0 +1,120 @@
+"""`score`, `attack` and `robustness`: a decoder's rows of the workflow's tables."""
+
+from typing import Any
+
+import pandas as pd
+
+from bcirobust.api.keywords import checked_trials, settings_for
+from bcirobust.decoders.decoder import Decoder
+from bcirobust.errors import InputError
+from bcirobust.evaluation.curves import curves
+from bcirobust.evaluation.scoring import clean, score_tables
+from bcirobust.imagery import uses
+from bcirobust.imagery.decoder import ImageryDecoder
+from bcirobust.progress import showing
+from bcirobust.recordings.trials import Recorded
+from bcirobust.registry import ATTACKS
+from bcirobust.reporting.tables import imagery, spellers
+from bcirobust.reporting.tables import robustness as crossings
+from bcirobust.reporting.tables.files import marked
+from bcirobust.settings import Device
+from bcirobust.speller.decoder import SpellerDecoder
+
+
+def score(decoder: Decoder[Any], test: Recorded) -> pd.DataFrame:
+    """How well the decoder does on clean trials.
+
+    For a speller, these are its rows of `speller_summary`, one for each number of repeats. For
+    motor imagery, it is its row of `imagery_scores`.
+    """
+    _check(decoder, test)
+    if isinstance(decoder, ImageryDecoder):
+        return _imagery_score(decoder, test)
+    return _summary(decoder, test)
+
+
+def attack(
+    decoder: Decoder[Any],
+    train: Recorded,
+    test: Recorded,
+    *,
+    device: Device = "auto",
+    progress: bool = False,
+    **settings: Any,
+) -> pd.DataFrame:
+    """A speller's scores against the template's energy: its rows of `speller_curves`.
+
+    Templates are crafted on `train` and scored on `test`. `settings` are the attacks' own, such as
+    `attacks`, `budgets_db` and `steps`.
+    """
+    with showing(progress):
+        return _curves(decoder, train, test, device, settings)[0]
+
+
+def robustness(
+    decoder: Decoder[Any],
+    train: Recorded,
+    test: Recorded,
+    *,
+    device: Device = "auto",
+    progress: bool = False,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Where the curves of `attack` cross a half and nine tenths: rows of `speller_robustness`."""
+    with showing(progress):
+        table, trials = _curves(decoder, train, test, device, settings)
+    return crossings.robustness(crossings.with_everyone(table, _summary(decoder, test)), trials)
+
+
+def _check(decoder: Any, *parts: Recorded) -> None:
+    if not isinstance(decoder, Decoder):
+        raise InputError(
+            f"expected a decoder from `fit` or `load`, and got {type(decoder).__name__}"
+        )
+    for trials in parts:
+        decoder.check(checked_trials(trials))
+
+
+def _columns(trials: Recorded) -> dict[str, Any]:
+    return {"dataset": trials.reading.entry.source, "simulated": trials.reading.simulated}
+
+
+def _as_table(frame: pd.DataFrame, decoder: Decoder[Any], test: Recorded) -> pd.DataFrame:
+    keys = {"subject": test.subject, "paradigm": test.paradigm, "victim": decoder.name}
+    return spellers.typed(marked(frame.reset_index(drop=True), _columns(test) | keys))
+
+
+def _summary(decoder: Any, test: Recorded) -> pd.DataFrame:
+    frames = score_tables(clean(decoder.facing(test)))
+    return spellers.summarise(*(_as_table(frame, decoder, test) for frame in frames))
+
+
+def _curves(
+    decoder: Decoder[Any], train: Any, test: Any, device: Device, keywords: dict[str, Any]
+) -> list[pd.DataFrame]:
+    _check(decoder, train, test)
+    if not isinstance(decoder, SpellerDecoder):
+        raise InputError("templates are crafted against spellers, and this decodes motor imagery")
+    if train is test:
+        raise InputError("a template has to be scored on other trials than it is crafted on")
+    used = [key for entry in ATTACKS[train.paradigm].values() for key in entry.settings]
+    settings = settings_for(train, keywords, ["attacks", "budgets_db", *used])
+    if not settings.budgets_db:
+        raise InputError("a curve needs `budgets_db`")
+    ready = decoder.questioned(train)
+    frames = curves(ready.facing(train, device), ready.facing(test, device), settings)
+    return [_as_table(frame, decoder, test) for frame in frames]
+
+
+def _imagery_score(decoder: ImageryDecoder, test: Any) -> pd.DataFrame:
+    origin, is_unknown = decoder.origin, decoder.origin.subjects is None
+    taken = uses.of_a_new_person(decoder.front_end.normalise, bool(decoder.adapt_rate), is_unknown)
+    keys = {
+        "model": decoder.name,
+        "recipe": origin.recipe,
+        "protocol": origin.protocol_for(test.subject),
+        "seed": origin.seed,
+    }
+    trials = marked(decoder.predictions(test), _columns(test) | keys)
+    facts = {test.reading.entry.source: {"uses": {decoder.name: {origin.recipe: taken}}}}
+    return imagery.score(trials.assign(accuracy=1.0 * (trials.label == trials.predicted)), facts)

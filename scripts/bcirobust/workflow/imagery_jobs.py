@@ -1,0 +1,105 @@
+"""What each motor-imagery job needs."""
+
+from collections.abc import Mapping
+from itertools import product
+from typing import Any
+
+from bcirobust import registry
+from bcirobust.settings import Recipe
+from bcirobust.workflow import folds, paths
+from bcirobust.workflow.jobs import DecoderJob
+from bcirobust.workflow.plan import Plan
+
+_FRONT_END = {"rate", "band", "normalise"}
+_FINETUNING = {"finetune_steps", "finetune_rate"}
+
+
+class ImageryJob(DecoderJob):
+    def __init__(self, plan: Plan, wildcards: Mapping[str, str]) -> None:
+        super().__init__(plan, wildcards)
+        if wanted := self.keys.get("preparation"):  # any decoder with that front end will do
+            model, recipe = next(
+                pair
+                for pair in product(
+                    ["eegnet", *self.dataset.designs], self.settings.recipe_settings
+                )
+                if folds.preparation(self.dataset, *pair) == wanted
+            )
+            self.keys |= {"model": model, "recipe": recipe}
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.settings.recipe_settings[self.keys["recipe"]]
+
+    @property
+    def is_classical(self) -> bool:
+        return self.design.built_in in registry.CLASSICAL
+
+    @property
+    def is_across(self) -> bool:
+        return self.keys["protocol"] in ("pooled", "loso")
+
+    @property
+    def trials(self) -> str:
+        if not self.is_across:
+            return self.path(paths.IMAGERY_TRIALS)
+        preparation = folds.preparation(self.dataset, self.name, self.keys["recipe"])
+        return self.path(paths.POOL, preparation=preparation)
+
+    @property
+    def stack(self) -> list[str]:
+        is_stacked = self.settings.stack_seeds and self.design.built_in and not self.is_classical
+        return [self.path(paths.FOLD / "stack.pt")] if is_stacked else []
+
+    @property
+    def front_end(self) -> dict[str, Any]:
+        return self.recipe.plain(*_FRONT_END)
+
+    def training(self, is_across: bool | None = None, finetunes: bool = False) -> dict[str, Any]:
+        """As much of the recipe as this decoder's training reads."""
+        if self.is_classical or self.design.is_trained:
+            return self.front_end
+        is_across = self.is_across if is_across is None else is_across
+        idle = {"base", "adapt_rate", "epochs_within" if is_across else "epochs_across"}
+        used = self.recipe.plain(
+            *Recipe.model_fields.keys() - idle - (set() if finetunes else _FINETUNING)
+        )
+        names = self.name, self.design.built_in, "other"
+        return used | {"networks": {n: v for n, v in used["networks"].items() if n in names}}
+
+    @property
+    def predicted(self) -> list[tuple[int, str, str]]:
+        """For each subject and seed of a condition: the seed, the decoder and the trials."""
+        recipe = self.recipe.base if self._adapts else self.keys["recipe"]
+        has_one = self.is_classical or self.design.is_trained
+        return [
+            (
+                seed,
+                self.path(
+                    paths.CHECKPOINT, recipe=recipe, subject=self._fold_of(subject), seed=seed
+                ),
+                self.path(paths.IMAGERY_TRIALS, subject=subject),
+            )
+            for subject in self.dataset.subjects
+            for seed in self.settings.seeds[: 1 if has_one else None]
+        ]
+
+    @property
+    def predicted_files(self) -> dict[str, list[str]]:
+        return {
+            "decoders": list(dict.fromkeys(decoder for _, decoder, _ in self.predicted)),
+            "trials": self.of_subjects(paths.IMAGERY_TRIALS),
+        }
+
+    @property
+    def _adapts(self) -> bool:
+        return bool(self.recipe.adapt_rate) and not (self.is_classical or self.design.is_trained)
+
+    def _fold_of(self, subject: str) -> str:
+        return folds.EVERYONE if self.keys["protocol"] == "pooled" else subject
+
+    def code(self, script: str) -> str:
+        if not (model := self.design.built_in):
+            return self.hashed(script, registry.OUTSIDE_CLASSIFIER.target)
+        entry = (registry.NETWORKS | registry.CLASSICAL).get(model)
+        return self.hashed(script, *([entry.target] if entry else []))
