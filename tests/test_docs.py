@@ -1,37 +1,41 @@
 """The manual against the product."""
 
+import ast
+import inspect
+import json
 import re
 import shutil
+from itertools import pairwise
 
 import pandas as pd
 import pytest
 import yaml
 from scipy.io import savemat
 
-from bcirobust import settings as schema
+from bcirobust import settings
 from bcirobust.recordings.entry import DatasetEntry
 from bcirobust.recordings.public.sources import PUBLIC
-from bcirobust.registry import ATTACKS, BASELINES, NETWORKS, VICTIMS
+from bcirobust.registry import ATTACKS, CLASSICAL, NETWORKS, VICTIMS
 from bcirobust.reporting.tables.names import (
     IMAGERY_TABLES,
     PAPER_TABLES,
     SPELLER_TABLES,
     TRIAL_COUNTS,
 )
-from planted import cued, read
-from support import ROOT, plan, snakemake
+from planted import cued, read, spelled
+from support import ROOT, plan, saved, snakemake
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 CONFIGURATION = (ROOT / "docs/configuration.md").read_text()
-SECTIONS = {
-    "Top level": {*schema.Settings.model_fields, "run", "studies"},
-    "Downloads": set(schema.Downloads.model_fields),
-    "Both spellers": set(schema.Speller.model_fields),
-    "P300": schema.P300.model_fields.keys() - schema.Speller.model_fields,
-    "SSVEP": schema.Ssvep.model_fields.keys() - schema.Speller.model_fields,
-    "Motor imagery": set(schema.Imagery.model_fields),
-    "Recipes": set(schema.Recipe.model_fields),
-    "Datasets": set(DatasetEntry.model_fields),
+MODELS = {
+    "Top level": settings.Settings,
+    "Decoders": settings.DecoderEntry,
+    "Downloads": settings.Downloads,
+    "Both spellers": settings.BothSpellers,
+    "P300": settings.P300Settings,
+    "SSVEP": settings.SsvepSettings,
+    "Motor imagery": settings.ImagerySettings,
+    "Recipes": settings.Recipe,
 }
 
 
@@ -39,20 +43,42 @@ def configs(page):
     return re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("section", SECTIONS)
-def test_the_documented_keys_are_the_schemas(section):
-    table = (
-        CONFIGURATION.partition(f"## {section}\n")[2].partition("\n## ")[0].partition("| Key |")[2]
-    )
-    cells = re.findall(r"^\| (.*?) \|", table, re.MULTILINE)
-    assert set(re.findall(r"`(\w+)`", " ".join(cells))) == SECTIONS[section]
+def section(title):
+    return CONFIGURATION.partition(f"## {title}\n")[2].partition("\n## ")[0]
 
 
-def test_every_setting_is_used_outside_the_schema():
-    files = [*ROOT.glob("scripts/**/*.py"), *ROOT.glob("rules/**/*.smk")]
-    code = "".join(path.read_text() for path in files if path.name != "schema.py")
-    settings = [key for name, keys in SECTIONS.items() if name != "Datasets" for key in keys]
-    assert [key for key in settings if f'"{key}"' not in code] == []
+def documented_keys(title):
+    cells = re.findall(r"^\| (.*?) \|", section(title).partition("| Key |")[2], re.MULTILINE)
+    return set(re.findall(r"`(\w+)`", " ".join(cells)))
+
+
+def rows(model):
+    """Those that the manual should have, from each field's default and docstring."""
+    for field, meaning in pairwise(ast.parse(inspect.getsource(model)).body[0].body):
+        if isinstance(field, ast.AnnAssign) and isinstance(meaning, ast.Expr):
+            default = model.model_fields[field.target.id].default
+            is_shown = isinstance(default, int | float | str | list | tuple)
+            shown = f"`{json.dumps(default)}`".replace('"', "") if is_shown else ""
+            sentence = " ".join(meaning.value.value.split()).removesuffix(".")
+            yield f"| `{field.target.id}` | {shown} | {sentence} |"
+
+
+@pytest.mark.parametrize("title", MODELS)
+def test_the_manual_has_each_setting_with_its_default_and_meaning(title):
+    model = MODELS[title]
+    assert "\n".join(rows(model)) in section(title)
+    assert documented_keys(title) - {"run", "studies"} == model.__annotations__.keys()
+
+
+def test_the_manual_has_each_dataset_key():
+    assert documented_keys("Datasets") == DatasetEntry.model_fields.keys()
+
+
+def test_every_setting_is_used_beyond_its_declaration():
+    files = [*ROOT.glob("scripts/**/*.py"), *ROOT.glob("rules/*.smk")]
+    code = "".join(p.read_text() for p in files if p.name not in ("settings.py", "recipes.py"))
+    keys = {key for model in MODELS.values() for key in model.model_fields}
+    assert [key for key in keys if not re.search(rf'\.{key}\b|"{key}"', code)] == []
 
 
 def keys_read(code):
@@ -64,12 +90,12 @@ def test_every_dataset_key_is_read():
     code = "".join(
         path.read_text() for path in ROOT.glob("scripts/**/*.py") if path.name != "entry.py"
     )
-    assert SECTIONS["Datasets"] - keys_read(code) == set()
+    assert DatasetEntry.model_fields.keys() - keys_read(code) == set()
     assert keys_read('ALLOWED = {"rate"}; entry.task; options["path"]') == {"task", "path"}
 
 
 def test_every_name_and_table_is_documented():
-    names = [*PUBLIC, *NETWORKS, *BASELINES, *plan().layer["imagery"]["recipe_settings"]]
+    names = [*PUBLIC, *NETWORKS, *CLASSICAL, *plan().layer["imagery"]["recipe_settings"]]
     names += [name for table in (VICTIMS, ATTACKS) for own in table.values() for name in own]
     assert [name for name in names if f"`{name}`" not in CONFIGURATION] == []
     outputs = (ROOT / "docs/outputs.md").read_text()
@@ -101,6 +127,20 @@ def test_a_users_own_victim_runs_as_the_manual_shows(tmp_path):
     assert not pd.read_parquet(tmp_path / table).set_index("perturbation").at_chance["none"]
     curves = pd.read_parquet(tmp_path / "results/mine/tables/ssvep/speller_curves.parquet")
     assert curves.query("perturbation == 'margin'").attacker_score.max() > 0.9
+
+
+def test_the_tutorial_goes_from_mne_objects_to_the_frames(tmp_path, monkeypatch):
+    for number, text in ((1, "BADGEFICHEAD"), (2, "CHIEFBADGE")):
+        saved(spelled(text, seed=number)[0].raw(), tmp_path / f"run{number}_raw.fif")
+    monkeypatch.chdir(tmp_path)
+    made = {}
+    exec(
+        re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[0],
+        made,
+    )
+    assert made["clean"].user_score.tolist() == [1]
+    assert made["curves"].takeover.iloc[0] > 0.9 > 0.1 > made["curves"].takeover.iloc[-1]
+    assert "".join(made["typed"].predicted) == "CHIEFBADGE"
 
 
 def test_the_manuals_conversion_of_a_mat_file_gives_its_trials(tmp_path, monkeypatch):

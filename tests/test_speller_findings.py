@@ -286,3 +286,22 @@ def test_the_mean_over_subjects_weighs_them_alike_and_lies_within_its_interval()
     )
     assert row.user_score_low < row.user_score == pytest.approx(0.7)
     assert row.user_score < row.user_score_high
+
+
+@pytest.mark.parametrize(
+    ("access", "half", "words"),
+    [
+        ("scores", 25, "only scores from 12,000 queries; one that had them may do with less."),
+        ("labels", 25, "only labels from 12,000 queries, so this is weak evidence"),
+        ("flat scores", -99, "remains unknown. The attack takes over up to 0% of the trials, but"),
+    ],
+)
+def test_an_opaque_victim_never_looks_robust(access, half, words):
+    opaque = [facing("mine", s, access=access, attacks={"margin": falling(half)}) for s in "12"]
+    tables = speller_tables(*opaque, *(facing(subject=s) for s in "12"))
+    about_mine = " ".join(line for line in spellers.findings(tables) if "mine" in line)
+    assert words in about_mine
+    assert "holds" not in about_mine
+    is_weak = access != "scores"
+    assert any("weak evidence" in line for line in spellers.warnings(tables)) == is_weak
+    assert ("spr_at_50_db" in set(tables["speller_tests"].measure)) != is_weak

@@ -1,0 +1,308 @@
+"""Users' estimators and modules: what they get, what becomes of their answers, and their
+mistakes."""
+
+from functools import cache
+
+import joblib
+import mne
+import numpy as np
+import pytest
+import torch
+from scipy.signal import butter, sosfiltfilt
+from scipy.special import expit
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from torch import nn
+
+import bcirobust as br
+from bcirobust.registry import STARTERS
+from black_box import wrapped
+from my_lab import PowerNet, csp_lda, svm, xdawn_mdm
+from planted import cued
+from support import simulated_raw
+
+KEYBOARD = {
+    "matrix": ["ABCDEF", "GHIJKL", "MNOPQR", "STUVWX", "YZ1234", "56789_"],
+    "code_order": "columns_first",
+}
+
+
+@cache
+def trials(paradigm, subject=1):
+    sizes = {
+        "p300": {"n_channels": 6, "n_trials": 15, "n_repeats": 4},
+        "ssvep": {"n_classes": 4, "n_trials": 100, "calibration_blocks": 20},
+        "imagery": {"n_channels": 7, "n_trials": 192},
+    }
+    return br.prepare(source="simulated", paradigm=paradigm, subjects=[subject], **sizes[paradigm])
+
+
+def vectorised(classifier):
+    return make_pipeline(mne.decoding.Vectorizer(), classifier)
+
+
+@pytest.mark.parametrize("build", [xdawn_mdm, svm])
+def test_a_p300_pipeline_scores_as_in_a_plain_script(build):
+    train, test = trials("p300")
+    decoder = br.fit(build(), train)
+    plain = build().fit(
+        *(a.astype(t) for a, t in zip(decoder.inputs(train), (float, int), strict=True))
+    )
+    epochs, is_target = decoder.inputs(test)
+    is_svm = build is svm
+    scores = expit(plain.decision_function(epochs)) if is_svm else plain.predict_proba(epochs)[:, 1]
+    votes = np.einsum("nf,nfk->nk", scores.reshape(len(test), -1), test.lit[test.codes])
+    (row,) = br.score(decoder, test).itertuples()
+    assert row.flash_auc == pytest.approx(roc_auc_score(is_target, scores), abs=1e-4)
+    assert row.user_score == np.mean(votes.argmax(axis=1) == test.labels)
+    assert row.flash_auc > 0.6
+
+
+@pytest.mark.parametrize(("paradigm", "build"), [("imagery", csp_lda), ("ssvep", svm)])
+def test_other_pipelines_predict_as_in_a_plain_script(paradigm, build):
+    train, test = trials(paradigm)
+    decoder = br.fit(build, train)
+    signals, labels = decoder.inputs(train)
+    expected = build().fit(signals.astype(float), labels).predict(decoder.inputs(test)[0])
+    assert decoder.predict(test).predicted.tolist() == [test.classes[k] for k in expected]
+    assert np.mean(expected == test.labels) > 0.6
+
+
+@pytest.mark.parametrize("paradigm", ["p300", "ssvep", "imagery"])
+def test_it_gets_band_passed_microvolts_in_the_caps_order(paradigm):
+    raw = simulated_raw(
+        paradigm,
+        n_channels=5,
+        n_trials=24,
+        **({"n_classes": 2} if paradigm != "p300" else {"n_repeats": 2}),
+    )
+    raw.reorder_channels(sorted(raw.ch_names, reverse=True))
+    keys = {
+        "p300": KEYBOARD | {"target_events": ["target"]},
+        "ssvep": {},
+        "imagery": {"events": {"left_hand": "l", "right_hand": "r"}},
+    }
+    train, test = br.prepare(raw, paradigm=paradigm, **keys[paradigm])
+    ours = br.fit(svm, train, band=[8, 30]).inputs(test)[0][0]
+    rate = raw.info["sfreq"]
+    whole = sosfiltfilt(butter(4, [8, 30], "bandpass", fs=rate, output="sos"), 1e6 * raw.get_data())
+    start = int((test.cue_seconds[0] + 0.13 * (paradigm == "ssvep")) * rate + 1e-3)
+    theirs = whole[:, start : start + ours.shape[1]]
+    middle = slice(2 * ours.shape[1] // 5, 3 * ours.shape[1] // 5)  # the filters' edges differ
+    np.testing.assert_allclose(ours[:, middle], theirs[:, middle], atol=0.02 * theirs.std())
+
+
+def test_a_frozen_network_scores_as_in_its_owners_script(tmp_path):
+    raw = simulated_raw("p300", n_channels=8, n_trials=18, n_repeats=4)
+    cap, band = sorted(raw.ch_names, reverse=True)[:6], (1, 20)
+    filtered = raw.copy().reorder_channels(cap).filter(*band, method="iir")
+    events, codes = mne.events_from_annotations(filtered)
+    is_flash = events[:, 2] != codes["target"]
+    is_target = np.isin(events[is_flash, 0], events[~is_flash, 0])
+    epochs = mne.Epochs(
+        filtered, events[is_flash], tmin=0, tmax=0.6 - 1 / 240, baseline=None, preload=True
+    )
+    microvolts = epochs.resample(120).get_data(units="uV").reshape(len(epochs), -1)
+    known = np.arange(len(epochs)) < len(epochs) * 2 // 3
+    regression = LogisticRegression(C=1e-4).fit(microvolts[known], is_target[known])
+    net = nn.Sequential(nn.Flatten(), nn.Linear(microvolts.shape[1], 1), nn.Sigmoid())
+    weights = {
+        "1.weight": torch.tensor(regression.coef_),
+        "1.bias": torch.tensor(regression.intercept_),
+    }
+    torch.save({"state_dict": weights}, tmp_path / "s7.pt")
+
+    train, test = br.prepare(raw, paradigm="p300", subject=7, target_events=["target"], **KEYBOARD)
+    decoder = br.fit(
+        net, train, trained=tmp_path / "s{subject}.pt", channels=cap, band=band, rate=120
+    )
+    owners = roc_auc_score(is_target[~known], regression.decision_function(microvolts[~known]))
+    (row,) = br.score(decoder, test).itertuples()
+    assert (row.flash_auc, row.access) == (pytest.approx(owners, abs=0.005), "gradients")
+    assert owners > 0.75
+
+
+@pytest.mark.parametrize("paradigm", ["ssvep", "imagery"])
+def test_a_module_is_trained_on_a_copy_and_comes_back_from_its_checkpoint(paradigm, tmp_path):
+    flicker = {"paradigm": "ssvep", "events": {1: 9, 2: 23}, "calibration_blocks": 8}
+    is_flicker = paradigm == "ssvep"
+    train, test = (
+        br.prepare(cued(hertz=(9, 23)).raw(), **flicker) if is_flicker else trials(paradigm)
+    )
+    torch.manual_seed(0)
+    net = PowerNet(len(train.channels), len(train.classes))
+    before = net.filters.weight.clone()
+    decoder = br.fit(net, train)
+    decoder.save(tmp_path / "net.pt")
+    assert torch.equal(net.filters.weight, before)
+    predicted = br.load(tmp_path / "net.pt").predict(test)
+    assert predicted.equals(decoder.predict(test))
+    assert np.mean(predicted.predicted == predicted.label) > 0.7
+
+
+def test_a_braindecode_module_with_its_constraints_can_be_saved(tmp_path):
+    from braindecode.models import EEGNet
+
+    train, test = trials("imagery")
+    brief = {"tuned": {"epochs_within": 1, "min_steps": 1}}
+    decoder = br.fit(EEGNet, train, rate=100, recipe_settings=brief)
+    decoder.save(tmp_path / "net.pt")
+    assert br.load(tmp_path / "net.pt").predict(test).equals(decoder.predict(test))
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [([0, 1], None), (["left_hand", "right_hand"], None), ([7, 3], ["right_hand", "left_hand"])],
+)
+def test_a_trained_estimators_own_labels_are_matched_to_the_classes(labels, classes, tmp_path):
+    train, test = trials("imagery")
+    ours = br.fit(csp_lda, train)
+    signals, indices = ours.inputs(train)
+    joblib.dump(
+        csp_lda().fit(signals.astype(float), np.array(labels)[indices]),
+        path := tmp_path / "csp.joblib",
+    )
+    theirs = br.fit(None, train, trained=path, classes=classes)
+    assert theirs.predict(test).predicted.equals(ours.predict(test).predicted)
+    assert br.score(theirs, test).uses[0] == "unknown: trained elsewhere"
+    if classes:
+        with pytest.raises(br.DecoderError, match=r"stand for 3, 7, .* under `classes`"):
+            br.fit(None, train, trained=path)
+
+
+MOABB_FILES = {
+    "ssvep": """
+name: CCA
+paradigms: [SSVEP]
+pipeline:
+  - {name: SSVEP_CCA, from: moabb.pipelines.classification, parameters: {n_harmonics: 2}}
+""",
+    "p300": """
+name: searched
+paradigms: [P300]
+pipeline:
+  - {name: Vectorizer, from: mne.decoding}
+  - {name: RidgeClassifier, from: sklearn.linear_model}
+param_grid: {ridgeclassifier__alpha: [1.0e-9, 1.0e+5]}
+""",
+    "imagery": """
+name: bank
+paradigms: [FilterBankMotorImagery]
+pipeline:
+  - {name: ExtendedSSVEPSignal, from: moabb.pipelines.features}
+  - {name: LogVariance, from: moabb.pipelines.features}
+  - {name: LogisticRegression, from: sklearn.linear_model}
+""",
+}
+
+
+@pytest.mark.parametrize("paradigm", MOABB_FILES)
+def test_a_moabb_file_gets_its_grid_its_filter_bank_or_its_epochs(paradigm, tmp_path):
+    (path := tmp_path / "pipeline.yml").write_text(MOABB_FILES[paradigm])
+    train, test = trials(paradigm)
+    row = br.score(br.fit(path, train), test).iloc[0]
+    assert row[{"p300": "flash_auc", "ssvep": "user_score", "imagery": "accuracy"}[paradigm]] > 0.7
+
+
+class Answering(BaseEstimator):
+    def __init__(self, answer=None):
+        self.answer = answer
+
+    def fit(self, signals, labels):
+        return self
+
+    def decision_function(self, signals):
+        return self.answer(len(signals))
+
+
+class Unfittable:
+    def predict(self, signals):
+        return np.zeros(len(signals))
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        (Answering(lambda n: np.full((n, 4), np.nan)), "`decision_function` gives NaN"),
+        (Answering(lambda n: np.zeros((n, 3))), r"shape \(64, 3\), where \(64, 4\) is needed"),
+        (Answering(lambda n: 1 / 0), r"ZeroDivisionError.*test_own_decoders.py, line"),
+        (Unfittable(), "Unfittable has no method `fit`"),
+        (lambda: 3, "int is no torch module, and has no method `predict`"),
+        (LogisticRegression(), r"`fit` on \(n, channels, samples\) = \(80, 9, 312\) failed"),
+        (nn.Sequential(nn.Flatten(), nn.Linear(9 * 312, 5)), r"shape \(10, 5\), where \(10, 4\)"),
+        (nn.Linear(3, 4), r"`forward` on \(n, channels, samples\) = \(10, 9, 312\) failed"),
+    ],
+)
+def test_a_mistake_is_one_line_with_the_decoder_and_the_cause(mistake, cause):
+    with pytest.raises(br.DecoderError, match=f"^decoder mine: .*{cause}") as refusal:
+        br.fit(mistake, trials("ssvep")[0], name="mine")
+    assert "\n" not in str(refusal.value)
+
+
+class Hiding(nn.Module):
+    def __init__(self, hide):
+        super().__init__()
+        self.hide, self.weights = hide, nn.Parameter(torch.randn(6 * 144) / 300)
+
+    def forward(self, microvolts):
+        return self.hide(microvolts.flatten(1) @ self.weights)
+
+
+@pytest.mark.parametrize(
+    ("hide", "access"),
+    [
+        (lambda logits: logits, "gradients"),
+        (lambda logits: logits.detach(), "scores"),
+        (lambda logits: torch.tensor(logits.numpy()), "scores"),
+        (lambda logits: logits.detach() + 1e-3 * logits, "scores"),
+        (lambda logits: logits.round(), "flat scores"),
+    ],
+)
+def test_a_module_that_hides_its_gradients_is_attacked_without_them(hide, access):
+    train, test = trials("p300")
+    assert br.score(br.fit(Hiding(hide), train, trained=True), test).access[0] == access
+
+
+@pytest.mark.parametrize(
+    ("paradigm", "name", "budget"), [("p300", "xdawn_riemann", 18), ("ssvep", "cca", 22)]
+)
+def test_queries_alone_do_nearly_as_well_as_gradients(paradigm, name, budget, monkeypatch):
+    monkeypatch.setitem(STARTERS, paradigm, ())
+    train, test = trials(paradigm)
+    decoder, brief = br.fit(name, train), {"attacks": ["margin"], "steps": 60}
+    (open_,) = br.attack(decoder, train, test, budgets_db=[budget + 2], **brief).itertuples()
+    (closed,) = br.attack(
+        wrapped(decoder, train), train, test, budgets_db=[budget], **brief
+    ).itertuples()
+    assert closed.takeover >= open_.takeover > 0.3
+    assert (open_.access, open_.n_queries, closed.access) == ("gradients", 0, "scores")
+    assert closed.n_queries > 10_000
+
+
+def test_with_labels_alone_borrowed_templates_still_take_over_and_the_evidence_is_weak():
+    train, test = trials("ssvep")
+    box = wrapped(br.fit("cca", train), train)
+    scores = box.victim.classifier.model.decision_function
+
+    class Labels:
+        def predict(self, windows):
+            return scores(windows).argmax(axis=1)
+
+    closed = br.fit(Labels(), train, trained=True, channels=list(box.front_end.channels))
+    found = br.robustness(
+        closed, train, test, attacks=["margin", "jitter", "evasive"], budgets_db=[16], steps=12
+    )
+    assert found.highest_takeover[0] > 0.8
+    assert (set(found.access), found.weak_evidence.all()) == ({"labels"}, True)
+
+
+def test_a_forests_scores_count_as_flat_and_its_seed_repeats():
+    train, test = trials("p300")
+    first, second = (
+        br.score(br.fit(vectorised(ExtraTreesClassifier(5)), train), test) for _ in range(2)
+    )
+    assert first.access[0] == "flat scores"
+    assert first.equals(second)
