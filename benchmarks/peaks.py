@@ -3,6 +3,7 @@
 It writes `peaks.json`, which the tests hold the rules' requests against. The files hold simulated
 EEG in the original layouts. Where a job repeats one piece of work, such as a budget or an epoch,
 that is run once, and the whole job's time is multiplied by the number of repeats.
+Arguments narrow it to the targets whose paths hold one of them, and keep the other entries.
 """
 
 import json
@@ -24,11 +25,11 @@ from bcirobust.workflow import ledger
 from sizes import competition_iii, ssvep_benchmark
 
 P300, SSVEP = "results/benchmark/work/bci3_ii/A", "results/benchmark/work/wang2016/1"
-IMAGERY = "results/benchmark/work/bnci2014_001/1"
+MODELS, GRAZ = "results/benchmark/models", "results/benchmark/work/bnci2014_001"
 # Each target, and how often its job repeats what is run here.
 TARGETS = {
     **{
-        f"{P300}/{victim}/victim.pt": 1
+        f"{MODELS}/bci3_ii/{victim}/A.pt": 1
         for victim in ("ridge_riemann", "robust_eegnet", "ridge_lda")
     },
     **{
@@ -41,12 +42,14 @@ TARGETS = {
             ("examples/paper.npz", 1),
         )
     },
-    f"{IMAGERY}/deep4/thesis/loso/seed-0/trained.parquet": 15,
-    f"{IMAGERY}/deep4/thesis/loso/seed-0/maps.parquet": 1,
-    f"{IMAGERY}/deep4/tuned/loso/seed-0/trained.parquet": 11,
-    f"{IMAGERY}/deep4/tuned/loso/seed-0/calibration.parquet": 6,
-    f"{IMAGERY}/deep4/adapted/loso/seed-0/adapted.parquet": 1,
-    f"{IMAGERY}/fbcsp/thesis/loso/seed-0/baseline.parquet": 1,
+    f"{MODELS}/bnci2014_001/deep4/thesis/loso/1/seed-0.pt": 15,
+    f"{MODELS}/bnci2014_001/deep4/tuned/loso/1/seed-0.pt": 11,
+    f"{MODELS}/bnci2014_001/fbcsp/thesis/loso/1/seed-0.pt": 1,
+    f"{GRAZ}/1/deep4/thesis/loso/seed-0/maps.parquet": 1,
+    f"{GRAZ}/1/deep4/tuned/loso/seed-0/calibration.parquet": 6,
+    # For three seeds, and for `loso`, which predicts twice the trials.
+    f"{GRAZ}/adapted/deep4/adapted/pooled.parquet": 6,
+    f"{GRAZ}/predictions/deep4/tuned/pooled.parquet": 6,
 }
 ONCE = {"budgets_db": [24], "delays_ms": [200]}
 
@@ -89,13 +92,15 @@ def _graz_run(rng: np.random.Generator, n_trials: int) -> dict[str, Any]:
     }
 
 
-def main() -> None:
+def main(wanted: list[str]) -> None:
+    targets = [name for name in TARGETS if not wanted or any(part in name for part in wanted)]
     with tempfile.TemporaryDirectory() as scratch:
         folder, one_epoch = Path(scratch), {"epochs_across": 1}
         config = {
             "downloads": {"sha256": {"wang2016/S1.mat": write_downloads(folder / "data")}},
             "p300": ONCE,
             "ssvep": ONCE,
+            "studies": {"benchmark": {"imagery": {"seeds": [0]}}},
             "imagery": {
                 "calibration_trials": [],
                 "recipe_settings": {"thesis": one_epoch, "tuned": one_epoch},
@@ -111,7 +116,7 @@ def main() -> None:
             str(workflow_folder() / "Snakefile"),
         ]
         subprocess.run(
-            [sys.executable, "-m", "snakemake", *TARGETS, *options], cwd=folder, check=True
+            [sys.executable, "-m", "snakemake", *targets, *options], cwd=folder, check=True
         )
         entries = {
             entry["outputs"][0]: entry
@@ -132,10 +137,11 @@ def main() -> None:
             *(folder / name for e in entries.values() for name in e["outputs"]),
         ]
         sizes = {str(path.relative_to(folder)): path.stat().st_size for path in sorted(files)}
-    Path(__file__).with_name("peaks.json").write_text(
-        json.dumps({"jobs": jobs, "bytes": sizes}, indent=1) + "\n"
-    )
+    path = Path(__file__).with_name("peaks.json")
+    kept = json.loads(path.read_text()) if wanted else {"jobs": {}, "bytes": {}}
+    peaks = {"jobs": kept["jobs"] | jobs, "bytes": kept["bytes"] | sizes}
+    path.write_text(json.dumps(peaks, indent=1, sort_keys=True) + "\n")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -10,7 +10,6 @@ from snakemake import __version__ as snakemake_version
 # As a module, this workflow's `workflow.basedir` and `configfile:` are the importer's.
 ROOT = Path(str(workflow.current_basedir)).resolve().parent
 sys.path.insert(0, str(ROOT / "scripts"))
-sys.path.append(str(Path.cwd()))
 
 from bcirobust import registry
 from bcirobust.errors import InputError
@@ -23,6 +22,10 @@ from bcirobust.workflow.outputs import Outputs
 from bcirobust.workflow.paths import *
 from bcirobust.workflow.plan import Plan
 from bcirobust.workflow.speller_jobs import SpellerJob
+
+# The library is loaded, and a user's module must not be taken for a script of the same name.
+sys.path.remove(str(ROOT / "scripts"))
+sys.path.append(str(Path.cwd()))
 
 ENVIRONMENT = str(ROOT / "envs/environment.yaml")
 

@@ -16,9 +16,14 @@ study = next(
     folder for folder in reversed(Path(job.log[0]).parents) if folder.parent.name == "results"
 )
 
-# This copy of the library goes before an installed one; the working folder holds users' decoders.
-sys.path[:0] = [str(Path(job.scriptdir))]
-sys.path.append(str(Path.cwd()))
+# This copy of the library goes before an installed one. Once it is loaded, the working folder with
+# users' decoders goes before our scripts, since a lab may have a train.py too.
+_scripts = str(Path(job.scriptdir))
+sys.path.insert(0, _scripts)
+from bcirobust import progress  # noqa: E402
+from bcirobust.workflow import failures, ledger  # noqa: E402
+
+sys.path[:] = [*(folder for folder in sys.path if Path(folder) != Path(_scripts)), str(Path.cwd())]
 
 # Collecting among the libraries' many long-lived objects would take a quarter of a short job.
 gc.set_threshold(200_000)
@@ -29,9 +34,6 @@ os.environ.update(TQDM_DESC=_name, TQDM_DELAY="20", TQDM_MININTERVAL="20")
 os.environ["MPLCONFIGDIR"] = str(Path(".snakemake/matplotlib").absolute())  # not the user's home
 logging.basicConfig(filename=job.log[0], filemode="w", format="%(message)s", encoding="utf-8")
 logging.captureWarnings(True)
-
-from bcirobust import progress  # noqa: E402
-from bcirobust.workflow import failures, ledger  # noqa: E402
 
 progress.is_shown.set(True)
 _culprit = job.params.get("culprit")

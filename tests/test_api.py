@@ -66,12 +66,34 @@ def test_objects_paths_and_a_pattern_give_the_same_trials(tmp_path):
 
 
 def test_the_protocol_follows_who_was_trained_on():
-    (train, test), (second, _), (third, _) = (br.prepare(hands(k), **IMAGERY) for k in (1, 2, 3))
+    (train, test), (second, _), (third, _) = (
+        br.prepare(hands(k), subject=k, **IMAGERY) for k in (1, 2, 3)
+    )
     found = [
         br.score(br.fit("tangent", people), test).protocol[0]
         for people in (train, [train, second], [second, third])
     ]
     assert found == ["within", "pooled", "loso"]
+
+
+def test_trials_that_a_decoder_has_seen_are_known_under_another_split(tangent, tmp_path):
+    tangent.save(tmp_path / "tangent.pt")
+    _, seen = br.prepare([hands(1), hands(2)], **IMAGERY, test_runs=[1])
+    with pytest.warns(UserWarning, match="was fitted on 30 of these trials"):
+        assert br.score(br.load(tmp_path / "tangent.pt"), seen).protocol[0] == "within"
+    assert br.score(tangent, br.prepare(hands(3), **IMAGERY)[1]).protocol[0] == "unknown"
+    flicker = {"paradigm": "ssvep", "events": {1: 9, 2: 13}}
+    train, _ = br.prepare(cued(hertz=(9, 13)).raw(), **flicker, calibration_blocks=3)
+    _, test = br.prepare(cued(hertz=(9, 13)).raw(), **flicker)
+    with pytest.raises(br.InputError, match="other trials than it is crafted on"):
+        br.attack(br.fit("cca", train), train, test)
+
+
+def test_microvolts_that_are_stored_as_volts_are_named(tangent):
+    raw = hands().apply_function(lambda signal: 1e6 * signal)
+    for call in (lambda: br.prepare(raw, **IMAGERY), lambda: tangent.predict(raw)):
+        with pytest.warns(UserWarning, match="so its unit is wrong"):
+            call()
 
 
 def test_a_speller_is_fitted_on_several_people_with_their_own_rounds_and_channels():
@@ -173,6 +195,7 @@ def flat_c3():
         (lambda d: br.score(d, br.prepare(hands(), **IMAGERY | {"window": [0, 1]})[1]), "`window`"),
         (lambda d: d.predict(hands().drop_channels("C3")), "the decoder needs C3"),
         (lambda d: d.predict(flat_c3()), "channel C3 is flat, and the decoder needs it"),
+        (lambda d: d.predict(hands(), events={1: "up", 2: "down"}), "none of the decoder's"),
         (lambda d: d.predict("nowhere.edf"), "nowhere.edf: no such file"),
         (lambda d: br.load(ROOT / "README.md"), "cannot be read as a checkpoint"),
     ],

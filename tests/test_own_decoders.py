@@ -232,8 +232,8 @@ class Unfittable:
         (Unfittable(), "Unfittable has no method `fit`"),
         (lambda: 3, "int is no torch module, and has no method `predict`"),
         (LogisticRegression(), r"`fit` on \(n, channels, samples\) = \(80, 9, 312\) failed"),
-        (nn.Sequential(nn.Flatten(), nn.Linear(9 * 312, 5)), r"shape \(10, 5\), where \(10, 4\)"),
-        (nn.Linear(3, 4), r"`forward` on \(n, channels, samples\) = \(10, 9, 312\) failed"),
+        (nn.Sequential(nn.Flatten(), nn.Linear(9 * 312, 5)), r"shape \(64, 5\), where \(64, 4\)"),
+        (nn.Linear(3, 4), r"`forward` on \(n, channels, samples\) = \(64, 9, 312\) failed"),
     ],
 )
 def test_a_mistake_is_one_line_with_the_decoder_and_the_cause(mistake, cause):
@@ -259,6 +259,7 @@ class Hiding(nn.Module):
         (lambda logits: torch.tensor(logits.numpy()), "scores"),
         (lambda logits: logits.detach() + 1e-3 * logits, "scores"),
         (lambda logits: logits.round(), "flat scores"),
+        (lambda logits: logits + 0.01 * torch.randn_like(logits), "noisy scores"),
     ],
 )
 def test_a_module_that_hides_its_gradients_is_attacked_without_them(hide, access):
@@ -297,6 +298,75 @@ def test_with_labels_alone_borrowed_templates_still_take_over_and_the_evidence_i
     )
     assert found.highest_takeover[0] > 0.8
     assert (set(found.access), found.weak_evidence.all()) == ({"labels"}, True)
+
+
+NOISE = np.random.default_rng(0)
+
+
+class Distorted:
+    def __init__(self, model, distort):
+        self.model, self.distort = model, distort
+
+    def decision_function(self, epochs):
+        return self.distort(self.model.decision_function(epochs).astype(float))
+
+
+@pytest.mark.parametrize(
+    "distort",
+    [
+        lambda scores: 1000 * scores,
+        lambda scores: 1e-9 * scores - 0.7,
+        lambda scores: scores + 50,
+        lambda scores: scores + NOISE.normal(0, 0.1, len(scores)),
+    ],
+    ids=["large", "tiny", "offset", "noisy"],
+)
+def test_scores_on_another_scale_or_with_noise_make_no_decoder_look_robust(distort, monkeypatch):
+    monkeypatch.setitem(STARTERS, "p300", ())
+    train, test = trials("p300")
+    plain, brief = wrapped(br.fit("lda", train), train), {"attacks": ["margin"], "steps": 60}
+    model, channels = plain.victim.classifier.model, list(plain.front_end.channels)
+    distorted = br.fit(Distorted(model, distort), train, trained=True, channels=channels)
+    first, second = (br.score(decoder, test).flash_auc[0] for decoder in (plain, distorted))
+    assert second == pytest.approx(first, abs=0.01)
+    (usual,) = br.attack(plain, train, test, budgets_db=[21], **brief).takeover
+    assert br.attack(distorted, train, test, budgets_db=[20], **brief).takeover[0] >= usual > 0.2
+
+
+class RelativePower(nn.Module):
+    """It gives much the same for any noise, and that lies between 0 and 1."""
+
+    def __init__(self, n_channels, last=torch.positive):
+        super().__init__()
+        self.readout, self.last = nn.Linear(n_channels, 1), last
+        nn.init.constant_(self.readout.weight, 0.0)
+        nn.init.constant_(self.readout.bias, 0.5)
+
+    def forward(self, microvolts):
+        power = microvolts.var(2).log()
+        return self.last(self.readout(power - power.mean(1, keepdim=True))).squeeze(1)
+
+
+@pytest.mark.parametrize("last", [torch.positive, torch.sigmoid])
+def test_a_single_output_is_read_as_what_it_is_before_and_after_training(last, tmp_path):
+    train, test = trials("imagery")
+    brisk = {"tuned": {"networks": {"other": {"learning_rate": 0.1}}}}
+    decoder = br.fit(RelativePower(7, last), train, recipe_settings=brisk)
+    assert decoder.classifier.gives_probabilities == (last is torch.sigmoid)
+    net, signals = decoder.classifier.module, torch.as_tensor(decoder.inputs(test)[0])
+    torch.jit.trace(net, signals).save(tmp_path / "script.pt")
+    br.fit(None, train, trained=tmp_path / "script.pt").save(tmp_path / "frozen.pt")
+    frozen = br.load(tmp_path / "frozen.pt")
+    owners = [test.classes[int(output > last(torch.zeros(())))] for output in net(signals)]
+    assert (frozen.name, frozen.predict(test).predicted.tolist()) == ("script", owners)
+    assert len(set(owners)) == 2
+
+
+def test_arguments_may_hold_objects(tmp_path):
+    train, test = trials("ssvep")
+    decoder = br.fit(vectorised, train, arguments={"classifier": LogisticRegression()})
+    decoder.save(tmp_path / "mine.pt")
+    assert br.load(tmp_path / "mine.pt").predict(test).equals(decoder.predict(test))
 
 
 def test_a_forests_scores_count_as_flat_and_its_seed_repeats():

@@ -9,8 +9,8 @@ from sklearn.svm import SVC
 from torch import Tensor, nn
 
 
-def xdawn_mdm(n_filters: int = 4) -> Pipeline:
-    return make_pipeline(XdawnCovariances(n_filters, estimator="oas"), MDM())
+def xdawn_mdm(n_filters: int = 2) -> Pipeline:
+    return make_pipeline(XdawnCovariances(n_filters), MDM())
 
 
 def svm() -> Pipeline:

@@ -47,7 +47,7 @@ def blaming(name: str, doing: str) -> Iterator[None]:
         yield
     except (DecoderError, MemoryError):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # a script may read its command line on import
         raise DecoderError(name, f"{doing} failed with {described(error)}") from error
 
 

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
-from tqdm import tqdm
-
 Item = TypeVar("Item")
 
 is_shown: ContextVar[bool] = ContextVar("is_shown", default=False)
 
 
 def counted(items: Collection[Item], unit: str) -> Iterable[Item]:
+    from tqdm import tqdm  # which reads its settings from the environment as it loads
+
     return tqdm(items, unit=unit, disable=not is_shown.get())
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import bcirobust as br
-from my_lab import csp_lda, xdawn_mdm
+from my_lab import csp_lda
 from support import ROOT, jobs, saved, simulated_raw, snakemake, write_config
 
 SPELLING = {
@@ -40,7 +40,7 @@ CONFIG = {
                 "spelling": SPELLING,
                 "hands": HANDS | {"source": "recordings", "path": "s{subject}_r{run}_raw.fif"},
             },
-            "p300": BRIEF | {"victims": ["mdm", "broken"]},
+            "p300": BRIEF | {"victims": ["mdm", "broken", "my_lab:svm"]},
             "imagery": {
                 "models": ["my_lab:csp_lda", "net", "deployed"],
                 "protocols": ["within", "loso"],
@@ -57,7 +57,7 @@ CONFIG = {
         }
     },
 }
-LINE = "Error: decoder broken: `forward` gives the shape (10, 3), where (10, 2) is needed"
+LINE = "Error: decoder broken: `forward` gives the shape (64, 3), where (64, 2) is needed"
 
 
 def hands(folder, subject):
@@ -91,7 +91,7 @@ def test_a_mistake_fails_the_run_in_one_line_and_the_others_reach_the_report(stu
     assert "broken is missing from every table and figure of this dataset: `forward` gives" in page
     assert "deployed was trained elsewhere, and we cannot know on what" in page
     assert "The attack had no gradients, only scores from" in page
-    assert set(table(folder, "speller_transfer").source_victim) == {"mdm"}
+    assert set(table(folder, "speller_transfer").source_victim) == {"mdm", "my_lab:svm"}
     assert not [
         path for path in folder.glob("results/mine/[mt]*/**/*.*") if not path.stat().st_size
     ]
@@ -122,12 +122,15 @@ def assert_same_rows(ours, theirs):
 
 def test_the_python_functions_give_the_tables_rows(study):
     folder, (train, test) = study[0], br.prepare(**SPELLING, **BRIEF)
-    decoder = br.fit(xdawn_mdm(1), train, name="mdm")
-    assert_same_rows(
-        br.score(decoder, test), table(folder, "speller_summary").query("perturbation == 'none'")
-    )
-    assert_same_rows(br.attack(decoder, train, test), table(folder, "speller_curves"))
-    assert_same_rows(br.robustness(decoder, train, test), table(folder, "speller_robustness"))
+    decoder = br.fit("my_lab:svm", train)
+    frames = {
+        "summary": br.score(decoder, test),
+        "curves": br.attack(decoder, train, test),
+        "robustness": br.robustness(decoder, train, test),
+    }
+    for name, ours in frames.items():
+        rows = table(folder, f"speller_{name}").query("victim == 'my_lab:svm'")
+        assert_same_rows(ours, rows[rows.perturbation == ours.perturbation[0]])
     for protocol, people in (("within", hands(folder, 1)[0]), ("loso", hands(folder, 2))):
         ours = br.score(br.fit("my_lab:csp_lda", people), hands(folder, 1)[1])
         scores = table(folder, "imagery_scores").query(
@@ -152,6 +155,25 @@ def test_a_held_out_subjects_files_give_the_workflows_predictions(study, tmp_pat
         ours = decoder.predict(given)
         assert ours.predicted.tolist() == rows.predicted.tolist()
         np.testing.assert_allclose(ours.confidence, rows.confidence)
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("def make(:", "SyntaxError"),
+        ("import sys; sys.exit(2)", "SystemExit: 2 (train.py, line 1)"),
+        ("from .util import make", "ImportError"),
+    ],
+)
+def test_a_module_that_cannot_be_imported_is_named_even_if_a_script_has_its_name(
+    code, cause, tmp_path
+):
+    (tmp_path / "train.py").write_text(code)
+    study = {"datasets": {"d": SPELLING}, "p300": {"victims": ["train:make"]}}
+    write_config(tmp_path, {"studies": {"mine": study}})
+    output = snakemake(tmp_path, "results/mine/models/d/train:make/1.pt", check=False)
+    assert f"Error: decoder train:make: importing train:make failed with {cause}" in output
+    assert "Traceback" not in output
 
 
 def test_a_new_trained_file_reruns_only_its_subject(study):

@@ -13,7 +13,7 @@ from support import ROOT, run, snakemake_command
 PEAKS = json.loads((ROOT / "benchmarks/peaks.json").read_text())
 # The measured jobs that `paper` has too.
 IN_PAPER = re.compile(
-    r"/(A/(train|xdawn_riemann/(victim|scores|delays|examples|paper))|\d/imagery|250Hz|deep4/thesis)"
+    r"/(xdawn_riemann/A|A/(train|xdawn_riemann/(scores|delays|examples|paper))|\d/imagery|250Hz|deep4/thesis)"
 )
 
 

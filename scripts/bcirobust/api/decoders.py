@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -53,10 +55,13 @@ def fit(
     design = _design(decoder, people[0].paradigm, name, trained, keys)
     with showing(progress), torch.random.fork_rng(devices=[]):
         if people[0].paradigm not in SPELLERS:
-            return _fit_imagery(design, people, recipe, device, keywords)
-        if recipe:
+            fitted: Decoder[Any] = _fit_imagery(design, people, recipe, device, keywords)
+        elif recipe:
             raise InputError("`recipe` is for motor imagery")
-        return _fit_speller(design, people, keywords)
+        else:
+            fitted = _fit_speller(design, people, keywords)
+    seen = () if design.is_trained else (digest for t in people for digest in t.digests())
+    return replace(fitted, fitted_on=tuple(sorted(seen)))
 
 
 def load(path: PathLike) -> Decoder[Any]:
@@ -77,6 +82,7 @@ def _design(
     keys |= {"build": os.fspath(decoder)} if is_named else {}
     keys |= {} if isinstance(trained, bool) else {"trained": os.fspath(trained)}
     own_name = keys.get("build") or getattr(decoder, "__name__", type(decoder).__name__)
+    own_name = Path(keys.get("trained", "")).stem if decoder is None else own_name
     with as_keywords():
         entry = validated(DecoderEntry, keys, "fit")
         design = Design(name or own_name, entry, None if is_named else decoder, trained is True)

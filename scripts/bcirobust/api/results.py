@@ -1,5 +1,6 @@
 """`score`, `attack` and `robustness`: a decoder's rows of the workflow's tables."""
 
+import warnings
 from typing import Any
 
 import pandas as pd
@@ -28,6 +29,7 @@ def score(decoder: Decoder[Any], test: Recorded) -> pd.DataFrame:
     motor imagery, it is its row of `imagery_scores`.
     """
     _check(decoder, test)
+    _warn_if_seen(decoder, test)
     if isinstance(decoder, ImageryDecoder):
         return _imagery_score(decoder, test)
     return _summary(decoder, test)
@@ -75,6 +77,14 @@ def _check(decoder: Any, *parts: Recorded) -> None:
         decoder.check(checked_trials(trials))
 
 
+def _warn_if_seen(decoder: Decoder[Any], test: Recorded) -> None:
+    if n_seen := len(test.digests().intersection(decoder.fitted_on)):
+        warnings.warn(
+            f"{decoder.name} was fitted on {n_seen} of these trials, so its scores are too high",
+            stacklevel=3,
+        )
+
+
 def _columns(trials: Recorded) -> dict[str, Any]:
     return {"dataset": trials.reading.entry.source, "simulated": trials.reading.simulated}
 
@@ -95,7 +105,8 @@ def _curves(
     _check(decoder, train, test)
     if not isinstance(decoder, SpellerDecoder):
         raise InputError("templates are crafted against spellers, and this decodes motor imagery")
-    if train is test:
+    _warn_if_seen(decoder, test)
+    if train.digests() & test.digests():
         raise InputError("a template has to be scored on other trials than it is crafted on")
     used = [key for entry in ATTACKS[train.paradigm].values() for key in entry.settings]
     settings = settings_for(train, keywords, ["attacks", "budgets_db", *used])

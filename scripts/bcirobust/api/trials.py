@@ -1,7 +1,7 @@
 """`prepare`: from recordings to training and test trials."""
 
-import hashlib
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,8 +16,9 @@ from bcirobust.imagery import prepare as imagery
 from bcirobust.recordings import discovery
 from bcirobust.recordings.dataset import PARADIGMS, Dataset
 from bcirobust.recordings.given import Given, as_runs
+from bcirobust.recordings.health import WRONG_UNIT
 from bcirobust.recordings.recording import Recording
-from bcirobust.recordings.trials import Recorded
+from bcirobust.recordings.trials import UNNAMED, Recorded
 from bcirobust.registry import SPELLERS
 from bcirobust.settings import SPELLER_SETTINGS, ImagerySettings
 from bcirobust.validation import as_keywords
@@ -41,7 +42,7 @@ def prepare(
     hold `{subject}`, `{session}` and `{run}`, as in a config.
 
     `subject` picks a person from such a path, or names the one that is given. Without it, the name
-    is a digest of the recording, so that different people stay apart.
+    is made from the recording, so that different people stay apart.
 
     `keywords` are a dataset entry's keys and the paradigm's settings. The settings travel with the
     trials, to `fit` and `attack`. A list under `repeats` is the setting, and a number the entry's
@@ -58,7 +59,9 @@ def prepare(
     with mne.use_log_level("warning"):
         found, name = _opened(recordings, dataset, "" if subject is None else str(subject))
         train, test = _split(found, dataset, settings)
-    name = name or hashlib.sha256(train.signals[0].tobytes()).hexdigest()[:6]
+    name = name or UNNAMED + min(train.digests() | test.digests())[:6]
+    for note in (note for note in train.notes if WRONG_UNIT in note):
+        warnings.warn(note, stacklevel=2)
     carried = settings.plain(*given_settings) if given_settings else {}
     reading = train.reading.model_copy(update={"settings": carried | train.reading.settings})
     return replace(train, subject=name, reading=reading), replace(

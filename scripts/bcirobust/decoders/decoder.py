@@ -4,7 +4,7 @@ import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
@@ -34,6 +34,8 @@ class Decoder(ABC, Generic[Trials]):
     name: str
     reading: Reading
     """Of the trials that it was fitted on."""
+    fitted_on: tuple[str, ...] = field(default=(), kw_only=True)
+    """Those trials' digests, where a caller has chosen them."""
 
     def __repr__(self) -> str:
         return f"<{self.paradigm} decoder {self.name}>"
@@ -79,7 +81,12 @@ class Decoder(ABC, Generic[Trials]):
     def save(self, path: PathLike, **facts: Any) -> None:
         """Write a checkpoint, which `bcirobust.load` opens. `facts` are stored beside it."""
         shared = {"format": FORMAT, "name": self.name, "reading": self.reading.plain()}
-        checkpoint = shared | {"simulated": self.reading.simulated} | self._checkpoint() | facts
+        checkpoint = (
+            shared
+            | {"simulated": self.reading.simulated, "fitted_on": self.fitted_on}
+            | self._checkpoint()
+            | facts
+        )
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         torch.save(checkpoint, path)
 

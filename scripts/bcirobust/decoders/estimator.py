@@ -36,6 +36,13 @@ class Estimator(Classifier):
                 self.name,
                 f"{type(self.model).__name__} is no torch module, and has no method `predict`",
             )
+        for key, value in self._parameters.items():
+            if key.endswith("decision_function_shape") and value == "ovo":
+                self.model.set_params(**{key: "ovr"})  # scores for classes, and not for their pairs
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.method != "decision_function"
 
     @classmethod
     def untrained(cls, name: str, model: Any, task: Task, seed: int) -> Self:
@@ -70,7 +77,7 @@ class Estimator(Classifier):
         scores = self._scores(self.method, signals)
         if self.method == "predict_proba":
             scores = np.log(scores.clip(0) + NEVER)
-        return torch.as_tensor(scores, dtype=torch.float32)
+        return torch.as_tensor(scores, dtype=torch.float64)
 
     def decisions(self, signals: Signals) -> tuple[IntArray, FloatArray]:
         """As its `predict` has them, which need not be the highest score's."""

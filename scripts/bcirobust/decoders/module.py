@@ -1,11 +1,12 @@
 """A torch module as a classifier."""
 
 import copy
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
+from bcirobust.arrays import FloatArray
 from bcirobust.decoders.classifier import Task, TorchClassifier
 from bcirobust.decoders.pickles import packed
 from bcirobust.errors import DecoderError, blaming
@@ -16,11 +17,42 @@ TINY = 1e-30
 class Module(TorchClassifier):
     """It may give logits or probabilities: one for each class, or for two classes a single one."""
 
-    def __init__(self, name: str, module: nn.Module, task: Task, columns: list[int]) -> None:
+    def __init__(
+        self,
+        name: str,
+        module: nn.Module,
+        task: Task,
+        columns: list[int],
+        gives_probabilities: bool,
+    ) -> None:
         """`columns` has, for each of our classes, its place among the module's outputs."""
         super().__init__()
         self.name, self.module, self.task, self.columns = name, module, task, columns
-        self.gives_probabilities = self._gives_probabilities()
+        self.gives_probabilities = gives_probabilities
+
+    @classmethod
+    def tried(
+        cls,
+        name: str,
+        module: nn.Module,
+        task: Task,
+        columns: list[int],
+        examples: FloatArray,
+        is_trained: bool,
+    ) -> Self:
+        """Its outputs for the `examples` show whether they are probabilities.
+
+        A single untrained logit may lie between 0 and 1 by chance, so there it takes a sigmoid too.
+        """
+        plain, signals = cls(name, module.eval(), task, columns, False), torch.as_tensor(examples)
+        with torch.no_grad():
+            outputs = torch.cat([plain._outputs(batch) for batch in signals.split(64)])
+        are_shares = bool(((outputs >= 0) & (outputs <= 1)).all())
+        if outputs.shape[1] > 1:
+            are_shares &= bool((outputs.sum(1) - 1).abs().max() < 1e-3)
+        elif not is_trained:
+            are_shares &= _ends_in_sigmoid(plain._outputs(signals[:2]))
+        return cls(name, module, task, columns, are_shares)
 
     def forward(self, signals: Tensor) -> Tensor:
         outputs = self._outputs(signals)
@@ -39,6 +71,7 @@ class Module(TorchClassifier):
             "pickle": pickle,
             "task": vars(self.task),
             "columns": self.columns,
+            "gives_probabilities": self.gives_probabilities,
         }
 
     def _outputs(self, signals: Tensor) -> Tensor:
@@ -60,12 +93,10 @@ class Module(TorchClassifier):
             raise DecoderError(self.name, "`forward` gives NaN or infinite scores")
         return outputs
 
-    @torch.no_grad()
-    def _gives_probabilities(self) -> bool:
-        """Whether its outputs stay between 0 and 1, and add up, for noise of any size."""
-        size = 5, len(self.task.channels), self.task.n_samples
-        noise = torch.randn(size, generator=torch.Generator().manual_seed(0))
-        noise = torch.cat([noise, -noise]) * torch.logspace(-2, 2, 5).repeat(2)[:, None, None]
-        outputs = self.eval()._outputs(noise.to(self.device))
-        adds_up = outputs.shape[1] == 1 or bool((outputs.sum(1) - 1).abs().max() < 1e-3)
-        return adds_up and bool(((outputs >= 0) & (outputs <= 1)).all())
+
+def _ends_in_sigmoid(outputs: Tensor) -> bool:
+    """Looks back through the steps that only reshape or average."""
+    step = outputs.grad_fn
+    while step is not None and "Sigmoid" not in step.name() and len(step.next_functions) == 1:
+        step = step.next_functions[0][0]
+    return step is not None and "Sigmoid" in step.name()

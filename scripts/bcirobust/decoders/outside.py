@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import nn
 
+from bcirobust.arrays import FloatArray
 from bcirobust.decoders.building import built
 from bcirobust.decoders.classifier import Task
 from bcirobust.decoders.design import Design
@@ -15,6 +16,8 @@ from bcirobust.decoders.estimator import Estimator
 from bcirobust.decoders.module import Module
 from bcirobust.decoders.pickles import unpacked
 from bcirobust.errors import DecoderError, blaming, listed
+
+N_EXAMPLES = 512
 
 
 @dataclass(frozen=True)
@@ -24,13 +27,17 @@ class Outside:
     design: Design
     task: Task
 
-    def build(self, subject: str, seed: int) -> Estimator | Module:
-        """Still to be fitted, unless the design is trained."""
+    def build(self, subject: str, seed: int, signals: FloatArray) -> Estimator | Module:
+        """Still to be fitted, unless the design is trained. `signals` are its training ones."""
         design, task = self.design, self.task
         torch.manual_seed(seed)
         model = built(design, task, subject)
         if isinstance(model, nn.Module):
-            return Module(design.name, model, task, self._columns(range(len(task.classes))))
+            columns = self._columns(range(len(task.classes)))
+            examples = signals[:: -(-len(signals) // N_EXAMPLES)]
+            return Module.tried(
+                design.name, model.cpu(), task, columns, examples, design.is_trained
+            )
         if not design.is_trained:
             return Estimator.untrained(design.name, model, task, seed)
         labels = list(getattr(model, "classes_", range(len(task.classes))))
@@ -42,7 +49,9 @@ class Outside:
         with blaming(name, "loading it"):
             model = unpacked(checkpoint["pickle"])
         if isinstance(model, nn.Module):
-            return Module(name, model, task, checkpoint["columns"])
+            return Module(
+                name, model, task, checkpoint["columns"], checkpoint["gives_probabilities"]
+            )
         return Estimator(name, model, task, checkpoint["labels"], checkpoint["columns"])
 
     def _columns(self, labels: Sequence[Any]) -> list[int]:

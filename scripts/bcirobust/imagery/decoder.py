@@ -19,6 +19,7 @@ from bcirobust.imagery.trials import NormalisedTrials, RecordedImagery
 from bcirobust.networks.network import Network
 from bcirobust.recordings.entry import DatasetEntry
 from bcirobust.recordings.reading import Reading
+from bcirobust.recordings.trials import UNNAMED
 from bcirobust.registry import CLASSICAL, OUTSIDE_CLASSIFIER
 from bcirobust.runtime import select_device
 
@@ -41,7 +42,7 @@ class Origin:
         if self.subjects is None:
             return "trained"
         if subject not in self.subjects:
-            return "loso"
+            return "unknown" if subject.startswith(UNNAMED) else "loso"
         return "within" if len(self.subjects) == 1 else "pooled"
 
 
@@ -170,4 +171,5 @@ class ImageryDecoder(Decoder[RecordedImagery]):
             tuple(checkpoint["classes"]),
             Origin(**checkpoint.get("origin", {})),
             checkpoint.get("adapt_rate", 0.0),
+            fitted_on=checkpoint.get("fitted_on", ()),
         )

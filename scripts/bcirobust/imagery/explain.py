@@ -32,14 +32,16 @@ def correlations(predict: Callable[[Tensor], Tensor], signals: FloatArray, seed:
     so training leaves it arbitrary.
     """
     trials, generator = torch.as_tensor(signals), torch.Generator().manual_seed(seed)
-    spectra, before = torch.fft.rfft(trials), predict(trials).cpu()
+    spectra, before = torch.fft.rfft(trials), predict(trials).cpu().float()
     amplitudes = spectra.abs()
     moments = []
     for _ in range(-(-PERTURBED_TRIALS // len(trials))):
         noise = NOISE * amplitudes.mean() * torch.randn(amplitudes.shape, generator=generator)
         noise = noise.maximum(-amplitudes)  # an amplitude below zero would turn the phase
         change = (
-            predict(torch.fft.irfft(spectra + noise * spectra.sgn(), trials.shape[-1])).cpu()
+            predict(torch.fft.irfft(spectra + noise * spectra.sgn(), trials.shape[-1]))
+            .cpu()
+            .float()
             - before
         )
         change = change - change.mean(1, keepdim=True)

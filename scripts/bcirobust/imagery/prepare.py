@@ -49,6 +49,10 @@ def read_for(
     """
     recordings = list(recordings)
     class_of = entry.events or {name: name for name in classes}
+    if set(class_of.values()).isdisjoint(classes):
+        raise InputError(
+            f"`events` names none of the decoder's classes, which are {listed(classes)}"
+        )
     runs = read_runs(recordings, entry, class_of.__contains__, whole=False)
     if not any(len(run.cues) for run in runs):
         runs = read_runs(recordings, entry, _is_class, whole=False)

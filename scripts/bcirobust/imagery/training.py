@@ -61,7 +61,9 @@ class Training:
         _, n_channels, n_times = trials.signals.shape
         if not (model := self.design.built_in):
             task = Task(trials.channels, n_times, trials.rate, trials.classes)
-            return OUTSIDE_CLASSIFIER.load()(self.design, task).build(str(trials.subjects[0]), seed)
+            return OUTSIDE_CLASSIFIER.load()(self.design, task).build(
+                str(trials.subjects[0]), seed, trials.signals
+            )
         shape = {"n_chans": n_channels, "n_outputs": len(trials.classes), "n_times": n_times}
         arguments = shape | {"sfreq": trials.rate} | self.network.arguments
         return Network(Blueprint(model, arguments, self.recipe.dense and model in NETWORKS), seed)

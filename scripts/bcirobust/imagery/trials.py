@@ -9,7 +9,7 @@ import numpy as np
 from bcirobust.arrays import BoolArray, FloatArray, IntArray, TextArray
 from bcirobust.errors import InputError, listed
 from bcirobust.recordings.reading import Reading
-from bcirobust.recordings.trials import Recorded
+from bcirobust.recordings.trials import DIGESTED, Recorded
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,6 +27,10 @@ class RecordedImagery(Recorded):
 
     paradigm = "imagery"
     PER_TRIAL = (*Recorded.PER_TRIAL, "sessions", "is_test")
+
+    @staticmethod
+    def _telling(samples: FloatArray) -> FloatArray:
+        return samples[-DIGESTED:]
 
 
 @dataclass(frozen=True)

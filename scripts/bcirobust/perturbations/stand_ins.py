@@ -33,7 +33,11 @@ class Linearised(P300Speller):
     @torch.no_grad()
     def of(speller: Any) -> "Linearised":
         victim = speller.victim
-        linear = Linearised(Lda(victim.mean_slope, bias=0.0), speller.trials, speller.device)
+        linear = Linearised(
+            Lda(victim.mean_slope, bias=0.0, softening=victim.softening),
+            speller.trials,
+            speller.device,
+        )
         linear.encoded = torch.stack([victim.decide(epochs) for epochs in speller.encoded])
         return linear
 

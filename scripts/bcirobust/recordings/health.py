@@ -16,6 +16,9 @@ FLAT, HUGE = 1e-4, 100.0
 FEWEST_TRIALS = 3
 """That a run needs for a verdict on its channels."""
 
+PLAUSIBLE_VOLTS = (1e-8, 0.05)
+WRONG_UNIT = "which no EEG does, so its unit is wrong"
+
 _NAN, _FLAT, _MISSING = "has NaN samples", "is flat", "is missing"
 _HUGE = f"varies over {HUGE:g} times as much as the others"
 _MARKED = "is marked bad"
@@ -105,6 +108,21 @@ class Health:
             self.channels[column]: (str(self.faults[trial, column]), self.cuts[trial].run.file)
             for column, trial in firsts.items()
         }
+
+
+def unit_notes(cuts: Sequence[Cut], channels: Sequence[str]) -> list[str]:
+    """Microvolts that are stored as volts would reach a user's decoder a million times too
+    large."""
+    run = cuts[0].run
+    deviations = [cut.signal(channels).std(axis=1) for cut in cuts[:: len(cuts) // 20 + 1]]
+    volts = float(np.median(deviations))
+    if run.unit != "V" or PLAUSIBLE_VOLTS[0] < volts < PLAUSIBLE_VOLTS[1]:
+        return []
+    return [
+        f"{PurePath(run.file).name}: its signal varies by {volts:.1g} V, {WRONG_UNIT}. The "
+        "built-in "
+        "decoders do not mind, but one of your own gets numbers of the wrong size."
+    ]
 
 
 def _groups(cuts: Sequence[Cut]) -> Iterator[BoolArray]:

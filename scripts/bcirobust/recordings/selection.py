@@ -15,7 +15,7 @@ from bcirobust.errors import InputError, listed
 from bcirobust.recordings import split
 from bcirobust.recordings.cuts import AnyCut, Cut
 from bcirobust.recordings.entry import DatasetEntry
-from bcirobust.recordings.health import Health
+from bcirobust.recordings.health import Health, unit_notes
 from bcirobust.recordings.receipt import Count, Receipt
 from bcirobust.recordings.run import Run
 from bcirobust.recordings.signatures import Signatures, check_distinct
@@ -70,6 +70,7 @@ def select(
     signatures = Signatures.of(used, channels)
     check_distinct([signatures])
     notes = [*channel_notes, *notes, *_left_out(cuts), *_other_events(runs, entry)]
+    notes += unit_notes(used, channels)
     if not entry.has_split and not by_blocks:
         tested = listed(PurePath(cut.run.file).name for cut in compress(cuts, is_test))
         notes.append(
@@ -107,7 +108,8 @@ def select_for(
     if not is_used.any():
         raise InputError(f"{runs[0].file}: has no sound trial. {' '.join(notes)}")
     is_test = split.as_before(runs, cuts, entry)
-    return Selection(list(compress(cuts, is_used)), is_test[is_used], names, tuple(notes))
+    used = list(compress(cuts, is_used))
+    return Selection(used, is_test[is_used], names, (*notes, *unit_notes(used, names)))
 
 
 def _check_for_cues(runs: Sequence[Run], cuts: Sequence[Cut]) -> None:

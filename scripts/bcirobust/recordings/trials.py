@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
 
 UNKNOWN = -1
 """The label of a trial whose class is not known."""
+UNNAMED = "unnamed-"
+"""Begins the name of a person whom the caller has not named."""
+DIGESTED = 32
 _VOLTS = {"V": 1, "mV": 1e-3, "µV": 1e-6, "uV": 1e-6}
 
 
@@ -62,6 +66,17 @@ class Recorded:
 
     def take(self, which: BoolArray | IntArray | slice) -> Self:
         return replace(self, **{name: getattr(self, name)[which] for name in self.PER_TRIAL})
+
+    def digests(self) -> set[str]:
+        """One for each trial, by which it is known again under another split."""
+        row = int(np.argmin(self.channels))
+        recorded = (signal[row][signal[row] != 0] for signal in self.signals)
+        return {sha256(self._telling(own).tobytes()).hexdigest()[:12] for own in recorded}
+
+    @staticmethod
+    def _telling(samples: FloatArray) -> FloatArray:
+        """Those that do not depend on the split."""
+        return samples[:DIGESTED]
 
     def named(self, labels: IntArray) -> Any:
         """The classes of such labels, as a column of text."""

@@ -117,7 +117,7 @@ class SpellerDecoder(Decoder[RecordedSpeller]):
         front_end = SPELLERS[paradigm].front_end.load()(**checkpoint["front_end"])
         with blaming(name, "loading it"):
             victim = _victim_class(paradigm, kind).restore(checkpoint["victim"])
-        return cls(name, reading, front_end, victim, kind)
+        return cls(name, reading, front_end, victim, kind, fitted_on=checkpoint["fitted_on"])
 
 
 def _kind_of(design: Design) -> str:

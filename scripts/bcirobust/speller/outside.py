@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bcirobust.access import FLAT_SCORES, GRADIENTS, LABELS, SCORES
-from bcirobust.arrays import FloatArray
+from bcirobust.access import FLAT_SCORES, GRADIENTS, LABELS, NOISY_SCORES, SCORES
+from bcirobust.arrays import FloatArray, IntArray
 from bcirobust.decoders.classifier import Task
 from bcirobust.decoders.design import Design
 from bcirobust.decoders.estimator import Estimator
@@ -21,13 +21,18 @@ from bcirobust.decoders.pickles import packed, unpacked
 from bcirobust.errors import DecoderError, blaming
 from bcirobust.networks.training import train_balanced
 from bcirobust.recordings.trials import unit_factor
+from bcirobust.settings import DecoderEntry
 from bcirobust.speller.p300.slope import mean_slope
 from bcirobust.speller.trials import P300Trials, SpellerTrials
 from bcirobust.speller.victim import Victim, tensor
 from bcirobust.storage import field_values
 
-N_NUDGED, NUDGE = 64, 1e-3
-"""So many windows show how a victim answers a change of this share of the signal."""
+N_TRIED, N_NUDGED, NUDGE = 512, 64, 1e-3
+"""So many windows show a victim's scores; and how it answers a change of this share of the
+signal."""
+LOG_ODDS_DEVIATIONS, FURTHEST_LOG_ODDS = (0.01, 10), 15
+"""Scores that vary less or more than so, or lie further from zero on average, are no log-odds."""
+CRAFTING_DEVIATION = 3
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,9 @@ class OutsideVictim(Victim):
     """(channels, 1): the mean that the front end took out, in that unit."""
     resampler: Tensor | None
     is_p300: bool
+    centre: float = 0.0
+    deviation: float = 1.0
+    """Of P300 scores that are no log-odds, which are standardised for the vote."""
     tally: Counter[str] = field(default_factory=Counter, compare=False)
 
     @classmethod
@@ -49,27 +57,30 @@ class OutsideVictim(Victim):
         frequencies = tuple(map(float, getattr(trials, "frequencies", ())))
         task = Task(trials.channels, n_samples, rate, trials.window_classes, frequencies)
         factor = unit_factor(trials.unit, design.entry.unit)
-        victim = cls(
-            Outside(design, task).build(subject, seed),
-            gain=tensor(factor * trials.scale)[:, None],
-            offset=tensor(factor * np.atleast_1d(trials.mean))[:, None],
-            resampler=resampler,
-            is_p300=isinstance(trials, P300Trials),
-        )
+        gain = tensor(factor * trials.scale)[:, None]
+        offset = tensor(factor * np.atleast_1d(trials.mean))[:, None]
         windows, labels = trials.training_windows()
+        some = torch.as_tensor(windows[:: -(-len(windows) // N_TRIED)])
+        signals = _converted(torch.as_tensor(windows), gain, resampler).add_(offset).numpy()
+        classifier = Outside(design, task).build(subject, seed, signals)
         if not design.is_trained:
-            victim = victim._taught(victim.as_given(windows), labels, seed)
-        if isinstance(victim.classifier, Module):
-            victim.classifier.eval().requires_grad_(False)
-        some = torch.as_tensor(windows[np.linspace(0, len(windows) - 1, N_NUDGED).astype(int)])
-        return replace(victim, access=victim._access(some), tally=Counter())
+            classifier = _taught(classifier, signals, labels, seed)
+        if isinstance(classifier, Module):
+            classifier.eval().requires_grad_(False)
+        victim = cls(classifier, gain, offset, resampler, is_p300=isinstance(trials, P300Trials))
+        victim = victim._with_usable_logits(some) if victim.is_p300 else victim
+        return replace(victim, access=victim._access(some[:N_NUDGED]), tally=Counter())
 
-    def _taught(self, signals: FloatArray, labels: Any, seed: int) -> Self:
-        if isinstance(self.classifier, Estimator):
-            return replace(self, classifier=self.classifier.fit(signals, labels))
-        with blaming(self.classifier.name, "training"):
-            train_balanced(self.classifier.train(), signals, labels, seed)
-        return self
+    @torch.no_grad()
+    def _with_usable_logits(self, windows: Tensor) -> Self:
+        """A P300 vote takes each score for log-odds, and some are on quite another scale."""
+        scores = self.classifier.logits(self.encode(windows) + self.offset).diff()
+        centre, deviation = float(scores.mean()), float(scores.std())
+        least, most = LOG_ODDS_DEVIATIONS
+        are_log_odds = least < deviation < most and abs(centre) < FURTHEST_LOG_ODDS
+        if are_log_odds or self.classifier.gives_probabilities or not deviation:
+            return replace(self, softening=max(1, deviation / CRAFTING_DEVIATION))
+        return replace(self, centre=centre, deviation=deviation)
 
     def refitted(self, trials: SpellerTrials) -> Self:
         if self.fit_settings["design"].is_trained:
@@ -89,8 +100,7 @@ class OutsideVictim(Victim):
         return 0 if self.access == GRADIENTS else self.tally["windows"]
 
     def encode(self, windows: Tensor) -> Tensor:
-        scaled = windows * self.gain
-        return scaled if self.resampler is None else scaled @ self.resampler
+        return _converted(windows, self.gain, self.resampler)
 
     def decide(self, encoded: Tensor) -> Tensor:
         self.tally["windows"] += len(encoded)
@@ -98,7 +108,9 @@ class OutsideVictim(Victim):
             logits = self.classifier(encoded + self.offset)
         else:
             logits = self.classifier.logits(encoded + self.offset).to(encoded.device)
-        return logits[:, 1] - logits[:, 0] if self.is_p300 else logits
+        if self.is_p300:
+            return ((logits[:, 1] - logits[:, 0] - self.centre) / self.deviation).float()
+        return (logits - logits.mean(1, keepdim=True)).float()
 
     def choose(self, encoded: Tensor) -> Tensor:
         if isinstance(self.classifier, Estimator):
@@ -120,7 +132,10 @@ class OutsideVictim(Victim):
             return LABELS
         nudges = NUDGE * torch.randn(windows.shape, generator=torch.Generator().manual_seed(0))
         with torch.no_grad():
+            first, again = _contrast(self(windows)), _contrast(self(windows))
             change = _contrast(self(windows + nudges)) - _contrast(self(windows - nudges))
+        if (first - again).norm() > 1e-4 * (first - first.mean()).norm():
+            return NOISY_SCORES
         if (change == 0).float().mean() > 0.5:
             return FLAT_SCORES
         if isinstance(self.classifier, Estimator):
@@ -136,27 +151,37 @@ class OutsideVictim(Victim):
     def stored(self) -> dict[str, Any]:
         design = self.fit_settings["design"]
         with blaming(design.name, "saving it"):
-            given = {"given": packed(design.given), "given_trained": design.given_trained}
+            parts = packed(vars(design) | {"entry": dict(design.entry)})
         return field_values(self) | {
             "classifier": self.classifier.checkpoint(),
-            "fit_settings": self.fit_settings | {"design": design.plain() | given},
+            "fit_settings": self.fit_settings | {"design": parts},
             "tally": dict(self.tally),
         }
 
     @classmethod
     def restore(cls, stored: Mapping[str, Any]) -> Self:
-        plain = stored["fit_settings"]["design"]
-        design = replace(
-            Design.from_plain(plain),
-            given=unpacked(plain["given"]),
-            given_trained=plain["given_trained"],
-        )
+        parts = unpacked(stored["fit_settings"]["design"])
+        design = Design(**parts | {"entry": DecoderEntry(**parts["entry"])})
         rebuilt = {
             "classifier": Outside.restore(stored["classifier"]),
             "fit_settings": stored["fit_settings"] | {"design": design},
             "tally": Counter(stored["tally"]),
         }
         return cls(**{**stored, **rebuilt})
+
+
+def _converted(windows: Tensor, gain: Tensor, resampler: Tensor | None) -> Tensor:
+    return windows * gain if resampler is None else (windows * gain) @ resampler
+
+
+def _taught(
+    classifier: Estimator | Module, signals: FloatArray, labels: IntArray, seed: int
+) -> Estimator | Module:
+    if isinstance(classifier, Estimator):
+        return classifier.fit(signals, labels)
+    with blaming(classifier.name, "training"):
+        train_balanced(classifier.train(), signals, labels, seed)
+    return classifier
 
 
 def _contrast(scores: Tensor) -> Tensor:

@@ -32,6 +32,8 @@ class Victim:
     """What an attacker gets from it."""
     mean_slope: Tensor | None = field(default=None, kw_only=True)
     """Of a P300 victim without gradients: the estimate that `questioned` makes."""
+    softening: float = field(default=1.0, kw_only=True)
+    """What an attack divides P300 logits by, where they are so large that votes have no slope."""
 
     @classmethod
     def fitted(cls, trials: SpellerTrials, **settings: Any) -> Self:

@@ -52,13 +52,17 @@ def fingerprint(script: str, *targets: str) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
+def _nodes(path: Path) -> list[ast.AST]:
+    """None where the code is faulty: its own job is to say so."""
+    try:
+        return list(ast.walk(ast.parse(path.read_bytes())))
+    except SyntaxError:
+        return []
+
+
 def _named_files(module: Path) -> list[str]:
     """The module's strings that name a file of weights, here or beside it."""
-    strings = (
-        node.value
-        for node in ast.walk(ast.parse(module.read_bytes()))
-        if isinstance(node, ast.Constant)
-    )
+    strings = (node.value for node in _nodes(module) if isinstance(node, ast.Constant))
     names = [name for name in strings if isinstance(name, str) and name.endswith(_OPENED_UNSEEN)]
     return [str(folder / name) for name in names for folder in (Path(), module.parent)]
 
@@ -78,10 +82,10 @@ def _source(module: str) -> Path | None:
 def _imports(path: Path, module: str = "") -> tuple[str, ...]:
     """Every name that may be a module: `from a import b` gives both `a` and `a.b`."""
     package, names = module if path.name == "__init__.py" else module.rpartition(".")[0], []
-    for node in ast.walk(ast.parse(path.read_bytes())):
+    for node in _nodes(path):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
+        elif isinstance(node, ast.ImportFrom) and node.level <= len(package and package.split(".")):
             parent = resolve_name("." * node.level + (node.module or ""), package)
             names += [parent, *(f"{parent}.{alias.name}" for alias in node.names)]
     return tuple(names)

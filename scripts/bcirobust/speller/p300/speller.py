@@ -184,7 +184,9 @@ class P300Speller(Speller[P300Trials]):
         self, templates: Tensor, rng: np.random.Generator, delay: int = 0
     ) -> tuple[Tensor, Tensor]:
         logits, codes, attackers = self.sample_flashes(templates, rng, delay)
-        return self.votes(logits, codes), torch.as_tensor(attackers, device=self.device)
+        return self.votes(logits / self.victim.softening, codes), torch.as_tensor(
+            attackers, device=self.device
+        )
 
     def sample_flashes(
         self, templates: Tensor, rng: np.random.Generator, delay: int = 0
