@@ -87,13 +87,13 @@ def fold(protocol, accuracy, subject="1", model="eegnet", recipe="tuned", labels
     )
 
 
-def imagery_tables(*folds, source="recordings", **jobs):
+def imagery_tables(*folds, source="recordings", protocols=None, **jobs):
     predictions = pd.concat(folds, ignore_index=True)
     recipes = predictions.recipe.unique()
     facts = {
         "source": source,
         "protocols": [
-            *(p for p in predictions.protocol.unique() if p != "trained"),
+            *(protocols or predictions.protocol.unique()),
             *(["loso_all"] * (source != "recordings")),
         ],
         "base": {name: None if name in ("tuned", "thesis") else "tuned" for name in recipes},

@@ -162,3 +162,12 @@ def test_mirroring_that_cannot_be_done_is_noted(channels, classes, reason):
     assert [
         note.startswith(f"Trials are not mirrored for subject 1: {reason}") for note in notes
     ] == [True] * bool(reason)
+
+
+@pytest.mark.parametrize("others", [[], [fold("within", 0.9), fold("loso", 0.7)]])
+def test_a_decoder_that_was_trained_elsewhere_is_never_said_to_meet_a_new_person(others):
+    protocols = ["within", "loso"]
+    tables = imagery_tables(*others, fold("trained", 0.8, model="deployed"), protocols=protocols)
+    (sentence,) = (line for line in imagery.findings(tables) if "deployed" in line)
+    assert sentence.startswith("Trained elsewhere, where chance is 50%: deployed scores 80.0%")
+    assert tables["imagery_scores"].query("model == 'deployed'").protocol.tolist() == protocols

@@ -54,25 +54,28 @@ def findings(tables: Tables) -> Iterator[str]:
 
 def _accuracies(summary: pd.DataFrame) -> Iterator[str]:
     """All decoders in the config's order: the best of several test scores would flatter."""
-    run = set(summary.protocol)
+    is_ours = summary.uses != uses.UNKNOWN
+    run = set(summary.protocol[is_ours])
     for protocol, words in PROTOCOLS.items():
         if protocol in run and not (protocol == "loso_all" and "loso" in run):
-            rows = summary[summary.protocol == protocol]
-            known = rows.uses[rows.uses != uses.UNKNOWN].unique()
-            is_told = protocol.startswith("loso") and len(known) > 0
-            takes = f" From that person they take {' or '.join(known)}." * is_told
-            yield (
-                f"{words}, where chance is {rows.chance.iloc[0]:.0%}: "
-                f"{'; '.join(map(_accuracy, rows.itertuples()))}.{takes}"
-            )
+            rows = summary[is_ours & (summary.protocol == protocol)]
+            takes = f" From that person they take {' or '.join(rows.uses.unique())}."
+            yield _listing(words, rows) + takes * protocol.startswith("loso")
+    if len(trained := summary[~is_ours].drop_duplicates("model")):
+        yield _listing("Trained elsewhere", trained)
+
+
+def _listing(opening: str, rows: pd.DataFrame) -> str:
+    scores = "; ".join(map(_accuracy, rows.itertuples()))
+    return f"{opening}, where chance is {rows.chance.iloc[0]:.0%}: {scores}."
 
 
 def _accuracy(row: Any) -> str:
     interval = f"95 % interval {row.accuracy_low:.0%} to {row.accuracy_high:.0%}"
+    recipe = f" with {row.recipe}" * (row.uses != uses.UNKNOWN)
     details = "too few trials for an interval" if pd.isna(row.accuracy_low) else interval
     return (
-        f"{row.model} with {row.recipe} scores {row.accuracy:.1%} "
-        f"({'at chance, ' * row.at_chance}{details})"
+        f"{row.model}{recipe} scores {row.accuracy:.1%} ({'at chance, ' * row.at_chance}{details})"
     )
 
 
