@@ -39,9 +39,9 @@ studies:
         bnci2014_002: {source: bnci2014_002}
         bnci2014_004: {source: bnci2014_004}
         bnci2015_001: {source: bnci2015_001}
-    ssvep: &as_published {attacks: [paper], budgets_db: [], transfer: false, trim_band: false, mains: none}
+    ssvep: &as_published {attacks: [paper], budgets_db: [], transfer: false, trim_band: false, mains: none, faults: []}
     p300: {<<: *as_published, filter: causal}
-    imagery: {recipes: [thesis]}
+    imagery: {recipes: [thesis], faults: []}
 
   # Everything that goes beyond the papers, on their datasets and with all 35 SSVEP subjects.
   benchmark:

@@ -1,6 +1,10 @@
 # The studies behind docs/results.md. Paths are relative to a folder `recordings` in the working
 # folder; docs/results.md says which subsets it held.
 
+p300: &unstressed {faults: []}  # benchmarks/faults.py measures those
+ssvep: *unstressed
+imagery: *unstressed
+
 studies:
   spellers:
     datasets:

@@ -54,6 +54,7 @@ rule train:
     input:
         trials=lambda w: imagery(w).trials,
         stack=lambda w: imagery(w).stack,
+        recorded=lambda w: imagery(w).guards_trials,
     output:
         checkpoint=CHECKPOINT,
     log:
@@ -83,6 +84,7 @@ rule baseline:
     input:
         trials=lambda w: imagery(w).trials,
         stack=[],
+        recorded=lambda w: imagery(w).guards_trials,
     output:
         checkpoint=CHECKPOINT,
     log:

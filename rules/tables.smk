@@ -57,6 +57,22 @@ rule merge_tables:
         "../scripts/merge_tables.py"
 
 
+rule merge_faults:
+    input:
+        lambda w: outputs(w).unmerged_faults,
+    output:
+        MERGED_FAULTS,
+    log:
+        log_of("merge_faults"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        code=lambda w: fingerprint("merge_tables"),
+    script:
+        "../scripts/merge_tables.py"
+
+
 rule imagery_tables:
     input:
         lambda w: outputs(w).gathered("imagery"),

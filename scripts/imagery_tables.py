@@ -1,6 +1,7 @@
 from _job import job
 
+from bcirobust.reporting.tables import faults, imagery
 from bcirobust.reporting.tables.files import of_sound_decoders, write_all
-from bcirobust.reporting.tables.imagery import build
 
-write_all(build(of_sound_decoders(job.params.parts, "model"), job.params.facts), job.output)
+parts = of_sound_decoders(job.params.parts, "model")
+write_all(imagery.build(parts, job.params.facts) | faults.build(parts), job.output)

@@ -6,9 +6,11 @@ from bcirobust.decoders.design import Design
 from bcirobust.imagery.decoder import ImageryDecoder
 from bcirobust.imagery.protocols import ALONE, load_trials, training_part
 from bcirobust.imagery.training import Training
+from bcirobust.imagery.trials import RecordedImagery
 from bcirobust.networks.network import Network
 from bcirobust.runtime import select_device
 from bcirobust.settings import Recipe
+from bcirobust.storage import load_record
 from bcirobust.workflow.watching import watched
 
 fold, seed = job.wildcards, int(job.wildcards.seed)
@@ -23,4 +25,9 @@ with watched(job.params.watch, job.input) as generation:
         decoder = ImageryDecoder.around(classifier, training, trials, fold.recipe, seed)
     else:
         decoder = ImageryDecoder.fit(training, trials, fold.recipe, seed)
+if design.entry.guard:
+    people = (load_record(path, RecordedImagery) for path in job.input.recorded)
+    decoder = decoder.with_guard(
+        [own if fold.protocol == "loso" else own.take(~own.is_test) for own in people]
+    )
 decoder.save(job.output.checkpoint, generation=generation)

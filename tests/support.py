@@ -15,6 +15,7 @@ import yaml
 
 from bcirobust.decoders.design import Design
 from bcirobust.imagery import prepare as imagery
+from bcirobust.imagery.classical import Tangent
 from bcirobust.imagery.front_end import FrontEnd
 from bcirobust.imagery.training import Training
 from bcirobust.registry import ATTACKS, SPELLERS, VICTIMS
@@ -89,6 +90,10 @@ def facing(paradigm, victim, train, test):
     fitted = VICTIMS[paradigm][victim].load().fitted(train)
     speller = P300Speller if paradigm == "p300" else SsvepSpeller
     return speller(fitted, train), speller(fitted, test)
+
+
+def tangent_space(training, scored):
+    return Tangent.fit(training).probabilities(scored.signals)
 
 
 def settings_of(speller, **changes):

@@ -39,7 +39,7 @@ def study(entry):
         ("downloads: {urls: {wang216: x}}", "did you mean 'wang2016'"),
         ("decoders: {lda: {build: 'os:x'}}", "decoders.lda: a built-in decoder has that name"),
         ("decoders: {m: {rate: 128}}", "decoders.m: needs `build` or `trained`"),
-        ("decoders: {m: {build: lda, rate: 128}}", "takes `channels` and `band`, but no `rate`"),
+        ("decoders: {m: {build: lda, rate: 128}}", "`band` and `guard`, but no `rate`"),
         ("decoders: {m: {build: 'os:x', chanels: [Cz]}}", "did you mean 'channels'"),
         ("decoders: {m: {build: 'os:x', unit: microvolt}}", "decoders.m.unit: "),
         ("decoders: {m: {build: 'os:x', classes: [a, b]}}", "`classes` is for a `trained`"),

@@ -17,6 +17,7 @@ from bcirobust.recordings.entry import DatasetEntry
 from bcirobust.recordings.public.sources import PUBLIC
 from bcirobust.registry import ATTACKS, CLASSICAL, NETWORKS, VICTIMS
 from bcirobust.reporting.tables.names import (
+    FAULT_TABLES,
     IMAGERY_TABLES,
     PAPER_TABLES,
     SPELLER_TABLES,
@@ -31,6 +32,7 @@ MODELS = {
     "Top level": settings.Settings,
     "Decoders": settings.DecoderEntry,
     "Downloads": settings.Downloads,
+    "All paradigms": settings.Faults,
     "Both spellers": settings.BothSpellers,
     "P300": settings.P300Settings,
     "SSVEP": settings.SsvepSettings,
@@ -101,7 +103,13 @@ def test_every_name_and_table_is_documented():
     outputs = (ROOT / "docs/outputs.md").read_text()
     assert [
         n
-        for n in (*SPELLER_TABLES, *IMAGERY_TABLES, TRIAL_COUNTS, *PAPER_TABLES.values())
+        for n in (
+            *SPELLER_TABLES,
+            *IMAGERY_TABLES,
+            *FAULT_TABLES,
+            TRIAL_COUNTS,
+            *PAPER_TABLES.values(),
+        )
         if f"`{n}`" not in outputs
     ] == []
 
@@ -140,6 +148,7 @@ def test_the_tutorial_goes_from_mne_objects_to_the_frames(tmp_path, monkeypatch)
     )
     assert made["clean"].user_score.tolist() == [1]
     assert made["curves"].takeover.iloc[0] > 0.9 > 0.1 > made["curves"].takeover.iloc[-1]
+    assert made["faulty"].flash_auc.min() < made["clean"].flash_auc[0]
     assert "".join(made["typed"].predicted) == "CHIEFBADGE"
 
 

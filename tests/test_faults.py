@@ -1,167 +1,341 @@
-"""Recordings as they really come, through each paradigm from file to score."""
+"""Everyday faults have their stated size and place, and no trial depends on a later one."""
 
+from dataclasses import replace
 from functools import cache
 
-import mne
 import numpy as np
+import pandas as pd
 import pytest
+from pyriemann.classification import MDM
+from pyriemann.estimation import Covariances
+from sklearn.pipeline import make_pipeline
 
-from bcirobust.errors import InputError
-from bcirobust.imagery.classical import tangent_space
-from bcirobust.recordings.public.sources import WADSWORTH
-from bcirobust.storage import field_values
-from support import (
-    counted,
-    craft,
-    dataset,
-    facing,
-    noted,
-    prepared,
-    saved,
-    simulated_raw,
-)
+import bcirobust as br
+from bcirobust.channels import positions
+from bcirobust.evaluation.stress import electrode_scores
+from bcirobust.perturbations import faults
+from bcirobust.perturbations.faults import FAULTS, Lots, NotRun
+from bcirobust.reporting.report.faults import findings
+from bcirobust.reporting.tables.faults import summarise, typed
+from planted import HANDS, cued
+from support import simulated_raw
 
-mne.set_log_level("error")
-SIZES = {
-    "p300": {"n_trials": 9, "n_repeats": 4},
-    "ssvep": {"n_classes": 4, "n_trials": 12},
-    "imagery": {"n_trials": 48},
-}
-ENTRIES = {
-    "p300": {
-        "matrix": WADSWORTH["matrix"],
-        "code_order": "rows_first",
-        "target_events": ["target"],
-    },
-    "ssvep": {},
-    "imagery": {"events": {"left_hand": "left", "right_hand": "right"}},
-}
-VICTIM = {"p300": "xdawn_riemann", "ssvep": "cca"}
-pytestmark = pytest.mark.parametrize("paradigm", SIZES)
+PARADIGMS = ("p300", "ssvep", "imagery")
+LOTS = Lots(0)
+SIDES = {"left_hand": "left", "right_hand": "right"}
 
 
 @cache
-def clean_raw(paradigm):
-    return simulated_raw(paradigm, n_channels=7, **SIZES[paradigm])
-
-
-def prepare(paradigm, folder, raw=None, recipe="tuned", **entry):
-    """Training trials, test trials, receipt."""
-    path = saved(raw or clean_raw(paradigm), folder / "a_raw.fif")
-    *parts, receipt = prepared(
-        dataset(source="recordings", paradigm=paradigm, path=path, **ENTRIES[paradigm] | entry),
-        recipe=recipe,
-    )
+def trials(paradigm):
     if paradigm == "imagery":
-        parts = parts[0].take(~parts[0].is_test), parts[0].take(parts[0].is_test)
-    return *parts, receipt
+        raw = simulated_raw("imagery", n_channels=22, n_trials=90)
+        return br.prepare(raw, paradigm="imagery", events=SIDES)
+    sizes = {"p300": {"n_trials": 15, "n_repeats": 4}, "ssvep": {"n_classes": 4, "n_trials": 24}}
+    return br.prepare(source="simulated", paradigm=paradigm, subjects=[1], **sizes[paradigm])
 
 
-def scores(paradigm, train, test, _receipt=None):
-    if paradigm == "imagery":
-        return tangent_space(train, test)
-    _, speller = facing(paradigm, VICTIM[paradigm], train, test)
-    encoded = speller.encoded.flatten(0, 1) if paradigm == "p300" else speller.encoded
-    return speller.victim.decide(encoded).reshape(len(test), -1).numpy()
+def on_cap(*channels):
+    """Silent P300 trials, in microvolts, on these electrodes."""
+    test = trials("p300")[1]
+    zeros = {
+        name: np.zeros_like(getattr(test, name)[:, : len(channels)])
+        for name in ("signals", "tails")
+    }
+    return replace(test, channels=channels, **zeros)
 
 
-def changed(paradigm, function, picks=None):
-    return clean_raw(paradigm).copy().apply_function(function, picks, channel_wise=False)
+CAP = ("Fp1", "Fp2", "F7", "F8", "Fz", "Cz", "T7", "T8", "Pz", "Oz", "C3", "C4")
 
 
-def last_fifth(values, replacement):
-    values[..., -values.shape[-1] // 5 :] = replacement
-    return values
+def by_channel(values):
+    return pd.Series(values, CAP)
 
 
-@pytest.mark.parametrize("unit", [1e6, 3e8])
-def test_the_unit_changes_no_score(paradigm, unit, tmp_path):
-    scaled = prepare(paradigm, tmp_path, changed(paradigm, lambda x: unit * x), recipe="thesis")
+@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize("paradigm", PARADIGMS)
+def test_a_fault_of_no_size_changes_nothing_and_one_of_some_size_does(paradigm, name):
+    _, test = trials(paradigm)
+    before = test.signals.copy()
     np.testing.assert_allclose(
-        scores(paradigm, *scaled),
-        scores(paradigm, *prepare(paradigm, tmp_path, recipe="thesis")),
-        atol=1e-3,
+        FAULTS[name].apply(test, 0, LOTS).signals, before, atol=1e-6 * before.std()
     )
+    faulty = FAULTS[name].apply(test, FAULTS[name].sizes[0], LOTS).signals
+    assert faulty.shape != before.shape or not np.allclose(faulty, before, atol=1e-3 * before.std())
+    assert (test.signals == before).all()
 
 
-def test_channel_order_spelling_and_eog_typed_as_eeg_change_nothing(paradigm, tmp_path):
-    raw = clean_raw(paradigm).copy()
-    raw.reorder_channels(raw.ch_names[::-1]).rename_channels(lambda name: name.upper() + "..")
-    extra = mne.io.RawArray(
-        np.ones((2, raw.n_times)),
-        mne.create_info(["EOG-left", "STI 014"], raw.info["sfreq"], "eeg"),
+@pytest.mark.parametrize(("n_channels", "n_failed"), [(16, 2), (3, 1)])
+def test_at_severity_2_an_eighth_of_the_channels_is_flat_or_five_times_as_loud(
+    n_channels, n_failed
+):
+    test = trials("p300")[1]
+    test = replace(test, signals=test.signals[:, :n_channels], channels=test.channels[:n_channels])
+    flat, loose = (
+        FAULTS[name].apply(test, FAULTS[name].sizes[1], LOTS).signals for name in ("flat", "loose")
     )
-    for messy, clean in zip(
-        prepare(paradigm, tmp_path, raw.add_channels([extra]))[:2],
-        prepare(paradigm, tmp_path),
-        strict=False,
-    ):
-        assert messy.channels == clean.channels
-        np.testing.assert_array_equal(messy.signals, clean.signals)
-
-
-def test_an_average_reference_works_within_its_rank(paradigm, tmp_path):
-    train, test, _ = prepare(paradigm, tmp_path, changed(paradigm, lambda x: x - x.mean(axis=0)))
-    reduced = prepare(
-        paradigm,
-        tmp_path,
-        changed(paradigm, lambda x: x - x.mean(axis=0)),
-        exclude_channels=[train.channels[0]],
+    is_failed = flat.std(axis=2) < 1e-4
+    assert set(is_failed.sum(axis=1)) == {n_failed}
+    assert len(np.unique(is_failed, axis=0)) > 1
+    assert loose.std(axis=2)[is_failed] == pytest.approx(
+        5 * test.signals.std(axis=2)[is_failed], rel=0.06
     )
+    assert (loose[~is_failed] == test.signals[~is_failed]).all()
+    assert abs(np.corrcoef(loose[is_failed].ravel(), test.signals[is_failed].ravel())[0, 1]) < 0.06
+
+
+def test_a_pop_steps_one_electrode_and_decays():
+    signal = faults.pop(on_cap(*CAP), 300, LOTS).signals[0]
+    (row,) = np.flatnonzero(signal.any(axis=1))
+    start = np.flatnonzero(signal[row])[0]
+    assert abs(signal[row, [start, start + 48]]) == pytest.approx([300, 300 / np.e], rel=1e-3)
+
+
+def test_blinks_are_frontal_and_glances_oppose_the_two_sides(monkeypatch):
+    signal = faults.blink(on_cap(*CAP), 200, LOTS).signals[0]
+    assert abs(signal[CAP.index("F8")] - signal[CAP.index("F7")]).max() == pytest.approx(100)
+    monkeypatch.setattr(faults, "GLANCE_SHARE", 0)
+    peaks = by_channel(abs(faults.blink(on_cap(*CAP), 200, LOTS).signals[0]).max(axis=1))
+    assert [peaks.Fp1, peaks.Fp2] == pytest.approx([200, 200], rel=1e-3)
+    assert 100 > peaks.Fz > peaks.Cz > peaks.Pz
+
+
+def test_muscle_is_broadband_at_the_edge_of_the_cap():
+    signals = faults.muscle(on_cap(*CAP), 30, LOTS).signals
+    start = np.flatnonzero(signals[0].any(axis=0))[0]
+    burst = by_channel(signals[0, :, start : start + 120].std(axis=1))
+    assert burst.max() == pytest.approx(30, rel=0.01)
+    assert by_channel(signals.std(axis=(0, 2))).Cz < 0.05 * signals.std(axis=(0, 2)).max()
+    power, hertz = np.abs(np.fft.rfft(signals)) ** 2, np.fft.rfftfreq(signals.shape[2], 1 / 240)
+    assert power[..., hertz < 15].sum() < 0.02 * power.sum() < power[..., hertz > 80].sum()
+
+
+@pytest.mark.parametrize("hertz", [50, 60])
+def test_hum_is_a_line_that_is_uneven_over_channels(hertz):
+    signals = faults.mains(on_cap(*CAP), 20, Lots(0, hertz)).signals[0, :, :240]
+    amplitudes = np.abs(np.fft.rfft(signals)) / 120
     assert (
-        np.corrcoef(scores(paradigm, train, test).ravel(), scores(paradigm, *reduced).ravel())[0, 1]
-        > 0.9
+        amplitudes[:, hertz].mean() == pytest.approx(20, rel=1e-3) == amplitudes.sum(axis=1).mean()
     )
-    if paradigm in VICTIM:
-        crafting, _ = facing(paradigm, VICTIM[paradigm], train, test)
-        assert craft(crafting, 25, "paper").isfinite().all()
-        assert craft(crafting, 25, "evasive", steps=3).isfinite().all()
+    assert amplitudes[:, hertz].std() > 5
+
+
+def test_gains_are_off_by_their_rms_for_the_whole_session():
+    test = trials("ssvep")[1]
+    decibels = 20 * np.log10(
+        faults.gain(test, 3, LOTS).signals.std(axis=2) / test.signals.std(axis=2)
+    )
+    assert np.sqrt(np.mean(decibels**2, axis=1)) == pytest.approx(3)
+    assert np.ptp(decibels, axis=0).max() < 1e-9
+
+
+def test_a_shifted_cap_reads_a_smooth_field_so_many_millimetres_away():
+    """Three samples hold the electrodes' own coordinates."""
+    places = np.array([positions()[name] for name in CAP])
+    cap = on_cap(*CAP)
+    cap.signals[0, :, :6] = 1000 * np.c_[places, -places]
+    moved = faults.cap_shift(cap, 10, LOTS).signals[0, :, :3] - 1000 * places
+    distances = by_channel(np.linalg.norm(moved, axis=1))
+    assert distances.Cz == pytest.approx(10, abs=0.5)
+    assert distances.max() < 11
+
+
+def test_late_markers_read_the_recording_so_much_later():
+    planted = cued()
+    _, test = br.prepare(planted.raw(), paradigm="imagery", events=HANDS, window=[0, 2])
+    late, delays = faults.markers(test, 100, LOTS), []
+    recording = planted.raw().get_data(test.channels[0])[0].astype(np.float32)
+    for signal, cue in zip(late.signals, test.cue_seconds, strict=True):
+        (last,) = np.flatnonzero(recording == signal[0, -1])
+        delays.append((last + 1) / test.rate - cue - 2)
+    assert 0.07 < min(delays) < np.mean(delays) < max(delays) < 0.13
+
+
+def test_each_p300_flash_has_a_delay_of_its_own():
+    test = trials("p300")[1]
+    ramp = np.arange(test.signals.shape[2] + test.tails.shape[2], dtype=np.float32)
+    signals, tails = np.split(
+        np.tile(ramp, (*test.signals.shape[:2], 1)), [test.signals.shape[2]], axis=2
+    )
+    late = faults.markers(replace(test, signals=signals, tails=tails), 100, LOTS)
+    delays = (late.signals[0, 0, late.onsets[0]] - test.onsets[0]) / test.rate
+    assert [delays.min(), delays.mean(), delays.max()] == pytest.approx(
+        [0.075, 0.1, 0.125], abs=0.006
+    )
 
 
 @pytest.mark.parametrize(
-    ("fault", "words"),
+    ("name", "change", "reason"),
     [
-        (lambda x: 0 * x + 1e-3, "is flat"),
-        (lambda x: 5000 * x, "varies over"),
-        (lambda x: np.nan * x, "NaN"),
+        ("pop", {"unit": "A/D units"}, "unit is unknown"),
+        ("blink", {"channels": tuple(f"E{k}" for k in range(12))}, "the place of E0, E1, E2, … is"),
+        ("mains", {"rate": 100.0}, "rate is too low"),
+        ("markers", {"tails": np.full((5, 12, 36), np.nan)}, "leaves no room"),
     ],
 )
-def test_a_broken_channel_is_dropped_and_named(paradigm, fault, words, tmp_path):
-    name = clean_raw(paradigm).ch_names[2]
-    train, test, receipt = prepare(paradigm, tmp_path, changed(paradigm, fault, [name]))
-    assert f"Channel {name} was dropped" in receipt.notes[0]
-    assert words in receipt.notes[0]
-    np.testing.assert_array_equal(
-        scores(paradigm, train, test),
-        scores(paradigm, *prepare(paradigm, tmp_path, exclude_channels=[name])),
+def test_a_fault_that_the_trials_cannot_carry_gives_its_reason(name, change, reason):
+    with pytest.raises(NotRun, match=reason):
+        FAULTS[name].apply(replace(on_cap(*CAP), **change), 30, LOTS)
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_is_the_same_in_any_channel_order_and_unit(name):
+    test = trials("ssvep")[1]
+    turned = {key: 1e-6 * getattr(test, key)[:, ::-1] for key in ("signals", "tails")}
+    other = replace(test, channels=test.channels[::-1], unit="V", **turned)
+    first, second = (
+        FAULTS[name].apply(t, FAULTS[name].sizes[1], LOTS).signals for t in (test, other)
+    )
+    np.testing.assert_allclose(1e6 * second[:, ::-1], first, atol=1e-3)
+
+
+@cache
+def guarded(paradigm, name):
+    return br.fit(name, trials(paradigm)[0], guard=True)
+
+
+@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize(
+    ("paradigm", "decoder"), [("p300", "xdawn_riemann"), ("ssvep", "cca"), ("imagery", "tangent")]
+)
+def test_no_fault_or_guard_lets_a_later_trial_change_what_the_decoder_gets(paradigm, decoder, name):
+    test = trials(paradigm)[1].take(slice(5))
+    loud = test.changed(lambda trial, signal: signal * (30 if trial >= 3 else 1))
+    first, second = (
+        guarded(paradigm, decoder).inputs(FAULTS[name].apply(own, FAULTS[name].sizes[2], LOTS))[0]
+        for own in (test, loud)
+    )
+    earlier = len(first) * 3 // 5
+    np.testing.assert_array_equal(first[:earlier], second[:earlier])
+    assert not np.array_equal(first[earlier:], second[earlier:])
+
+
+@pytest.mark.parametrize("name", ["flat", "loose"])
+@pytest.mark.parametrize("is_referenced", [False, True])
+def test_the_guard_repairs_the_failed_channels_and_no_others(name, is_referenced):
+    train, test = (
+        t.changed(lambda _, s: s - is_referenced * s.mean(axis=0)) for t in trials("p300")
+    )
+    guard, faulty = br.fit("lda", train, guard=True).guard, FAULTS[name].apply(test, 1 / 8, LOTS)
+    repaired, is_failed = guard(faulty).signals, (faulty.signals != test.signals).any(axis=2)
+    assert (guard(test).signals == test.signals).all()
+    assert ((repaired != faulty.signals).any(axis=2) == is_failed).all()
+    assert np.corrcoef(repaired[is_failed].ravel(), test.signals[is_failed].ravel())[0, 1] > 0.7
+
+
+@pytest.mark.parametrize("name", ["gain", "mains", "cap_shift"])
+def test_the_guard_keeps_channels_that_still_tell_something(name):
+    faulty = FAULTS[name].apply(trials("ssvep")[1], FAULTS[name].sizes[1], LOTS)
+    is_repaired = (guarded("ssvep", "cca").guard(faulty).signals != faulty.signals).any(axis=2)
+    assert is_repaired.mean() < 0.03
+
+
+def test_a_repair_keeps_the_rank_for_a_decoder_of_covariances():
+    test = trials("imagery")[1]
+    repaired = guarded("imagery", "tangent").guard(faults.flat(test, 1 / 4, LOTS))
+    smallest = [
+        np.linalg.eigvalsh(np.cov(np.diff(t.signals[0, :, -1000:])))[0] for t in (test, repaired)
+    ]
+    assert smallest[1] > 0.01 * smallest[0]
+
+
+def test_a_trial_with_no_signal_at_all_is_left_as_it_is():
+    silent = trials("p300")[1].changed(lambda _, signal: 0 * signal)
+    assert not guarded("p300", "lda").guard(silent).signals.any()
+
+
+def test_the_guard_wins_back_what_a_loose_electrode_costs_and_survives_its_checkpoint(tmp_path):
+    train, test = trials("p300")
+    guarded("p300", "lda").save(tmp_path / "safe.pt")
+    plain, safe = (
+        br.stress(d, test, faults=["loose"]).iloc[1]
+        for d in (br.fit("lda", train), br.load(tmp_path / "safe.pt"))
+    )
+    assert (
+        safe.clean_flash_auc
+        == plain.clean_flash_auc
+        == br.score(guarded("p300", "lda"), test).flash_auc[0]
+    )
+    lost = plain.clean_flash_auc - plain.flash_auc
+    assert lost > 0.1
+    assert safe.flash_auc - plain.flash_auc > 0.6 * lost
+
+
+def test_a_decoder_that_stops_on_a_flat_channel_is_reported_and_a_guard_saves_it():
+    train, test = trials("imagery")
+    plain, safe = (
+        br.stress(
+            br.fit(make_pipeline(Covariances(), MDM()), train, guard=guard), test, faults=["flat"]
+        )
+        for guard in (False, True)
+    )
+    assert plain.reason.str.startswith("stops: ").all()
+    assert safe.score.notna().all()
+    assert next(findings({"fault_summary": summarise(plain)})).startswith(
+        "Pipeline gives no answer at all under flat: "
     )
 
 
-def test_the_trials_in_which_a_channel_has_nan_are_left_out_and_counted(paradigm, tmp_path):
-    name, whole = clean_raw(paradigm).ch_names[2], counted(prepare(paradigm, tmp_path)[2])
-    train, _, receipt = prepare(
-        paradigm, tmp_path, changed(paradigm, lambda x: last_fifth(x, np.nan), [name])
-    )
-    n_train, n_test, n_left_out = counted(receipt)
-    assert (n_train, n_test + n_left_out) == whole[:2]
-    assert f"{n_left_out} left out, where {name} has NaN samples" in noted(receipt)
-    assert name in train.channels
+def test_the_map_finds_the_one_electrode_that_a_decoder_reads():
+    train, test = br.prepare(cued(hertz=(9, 13)).raw(), paradigm="ssvep", events={1: 9, 2: 13})
+    decoder = br.fit("cca", train, channels=["C3"])
+    table = electrode_scores([({}, decoder)], test).set_index("channel")
+    assert list(table.index[table.score < table.clean_score]) == ["C3"]
 
 
-@pytest.mark.parametrize("recipe", ["thesis", "tuned"])
-def test_later_signal_changes_no_training_trial_and_no_earlier_prediction(
-    paradigm, recipe, tmp_path
-):
-    train, test, _ = prepare(paradigm, tmp_path, recipe=recipe)
-    loud = changed(paradigm, lambda x: last_fifth(x, 9 * x[:, : -(-x.shape[1] // 5)]))
-    other_train, other_test, _ = prepare(paradigm, tmp_path, loud, recipe=recipe)
-    np.testing.assert_equal(field_values(other_train), field_values(train))
-    before, after = scores(paradigm, train, test), scores(paradigm, other_train, other_test)
-    np.testing.assert_allclose(after[0], before[0], atol=1e-5)
-    assert not np.allclose(after[-1], before[-1], atol=1e-3)
+def known(losses, subject="1", at_chance=False, auc=np.nan, reasons=None):
+    keys = {
+        "dataset": "d",
+        "simulated": False,
+        "paradigm": "ssvep",
+        "decoder": "cca",
+        "recipe": None,
+        "protocol": None,
+    }
+    return [
+        keys
+        | {"subject": subject, "fault": fault, "severity": severity, "at_chance": at_chance}
+        | {"size": FAULTS[fault].sizes[severity - 1], "unit": FAULTS[fault].unit}
+        | {"clean_score": 0.9, "score": 0.9 - lost * severity / 2, "clean_flash_auc": auc}
+        | {
+            "flash_auc": auc - 0.2 * (fault == "gain"),
+            "reason": (reasons or {}).get((fault, severity)),
+        }
+        for fault, lost in losses.items()
+        for severity in (1, 2, 3)
+    ]
 
 
-def test_a_recording_beyond_the_limits_is_refused(paradigm, tmp_path):
-    raw = mne.io.RawArray(np.zeros((513, 10)), mne.create_info(513, 250, "eeg"))
-    with pytest.raises(InputError, match="513 channels × 10 samples is beyond the limit"):
-        prepare(paradigm, tmp_path, raw)
+@pytest.mark.parametrize(
+    ("rows", "sentences"),
+    [
+        (
+            known({"gain": 0.1, "loose": 0.2})
+            + known({"gain": 0.1, "loose": 0.4}, "2")
+            + known({"gain": 0.8, "loose": 0}, "3", True),
+            [
+                "For cca, the worst everyday fault is loose (1/8 of the channels), which takes "
+                "its score from 90% to 60%."
+            ],
+        ),
+        (
+            known({"gain": 0.0, "loose": 0.2}, auc=0.9),
+            [
+                "For cca, the worst everyday fault is gain (3 dB RMS), which takes its flash "
+                "AUC from 0.90 to 0.70, and its score from 90% to 90%."
+            ],
+        ),
+        (known({"gain": 0.005}), ["No everyday fault costs cca a point at severity 2."]),
+        (known({"gain": 0.3}, at_chance=True), []),
+        (
+            known(
+                {"pop": 0, "markers": 0},
+                at_chance=True,
+                reasons={("pop", s): "not run: so" for s in (1, 2, 3)}
+                | {("markers", 3): "not run: so"},
+            ),
+            ["Not run, since so: pop, markers from severity 3."],
+        ),
+    ],
+)
+def test_each_kind_of_finding(rows, sentences):
+    assert list(findings({"fault_summary": summarise(typed(pd.DataFrame(rows)))})) == sentences

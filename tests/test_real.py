@@ -8,7 +8,6 @@ import pytest
 import yaml
 
 from bcirobust.evaluation.curves import curves
-from bcirobust.imagery.classical import tangent_space
 from bcirobust.imagery.explain import correlation_maps
 from bcirobust.imagery.front_end import OUTLIER_LIMIT, FrontEnd
 from bcirobust.imagery.prepare import prepare
@@ -24,6 +23,7 @@ from support import (
     plan,
     prepared,
     settings_of,
+    tangent_space,
     training,
     user_score,
 )

@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 
 from bcirobust.errors import InputError
-from bcirobust.imagery.classical import tangent_space
 from bcirobust.recordings.audit import audit
 from bcirobust.recordings.labels import tell_time
 from bcirobust.recordings.picks import electrodes
 from bcirobust.recordings.signatures import check_distinct
 from planted import RATE, cued, read, write_edf
-from support import counted, dataset, facing, noted, saved, user_score
+from support import counted, dataset, facing, noted, saved, tangent_space, user_score
 
 FLICKER = {"events": {1: 9, 2: 13}, "ssvep": {"band": [7, 45]}}
 

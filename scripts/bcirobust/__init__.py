@@ -6,6 +6,7 @@
     decoder = br.fit("cca", train)
     br.score(decoder, test)
     br.attack(decoder, train, test)
+    br.stress(decoder, test)
 
 The functions load on first use, so that a job pays only for what it needs.
 """
@@ -17,11 +18,21 @@ from bcirobust.errors import DecoderError, InputError
 
 if TYPE_CHECKING:
     from bcirobust.api.decoders import fit, load
-    from bcirobust.api.results import attack, robustness, score
+    from bcirobust.api.results import attack, robustness, score, stress
     from bcirobust.api.trials import prepare
 
 __version__ = "0.1.0"
-__all__ = ["DecoderError", "InputError", "attack", "fit", "load", "prepare", "robustness", "score"]
+__all__ = [
+    "DecoderError",
+    "InputError",
+    "attack",
+    "fit",
+    "load",
+    "prepare",
+    "robustness",
+    "score",
+    "stress",
+]
 
 _HOMES = {"prepare": "trials", "fit": "decoders", "load": "decoders"}
 

@@ -47,6 +47,7 @@ _THESIS = {
     "mirror": False,
     "flip": False,
     "stretch": 0,
+    "lose_channels": 0,
     "finetune_steps": 100,
     "finetune_rate": 0.2,
     "networks": {
@@ -74,6 +75,7 @@ RECIPES: dict[str, Any] = {
     "tuned": {"networks": TUNED_NETWORKS},
     "adapted": {"base": "tuned", "adapt_rate": 1e-4},
     "balanced": {"base": "tuned", "balance": 1},
+    "with_faults": {"base": "tuned", "lose_channels": 0.25},
     # The ablation: `tuned` less one part each.
     "no_alignment": {"base": "tuned", "normalise": "scaled"},
     "no_recombination": {"base": "tuned", "recombine": 0},

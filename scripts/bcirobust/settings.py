@@ -1,6 +1,6 @@
 """Every setting, with its type, its default and its meaning."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -25,7 +25,19 @@ Device = Literal["auto", "cpu", "cuda"]
 Mains = Literal["auto", "none", 50, 60]
 
 
-class BothSpellers(Section):
+FaultName = Literal[
+    "flat", "loose", "pop", "blink", "muscle", "mains", "gain", "cap_shift", "markers"
+]
+
+
+class Faults(Section):
+    faults: Distinct[FaultName] = list(get_args(FaultName))
+    """The everyday faults to try; `[]` for none, and no map of the electrodes."""
+    hum_hz: Literal[50, 60] = 50
+    """The frequency of the fault `mains`."""
+
+
+class BothSpellers(Faults):
     attacks: Some[str] = ["paper", "margin"]
     """`paper`, `margin`, `jitter`, `evasive`; for SSVEP also `sinusoid`. The example figures show
     the first attack on the first victim."""
@@ -154,6 +166,8 @@ class Recipe(Section):
     """Invert half of the trials."""
     stretch: Annotated[Number, Field(ge=0, le=0.5)] = 0.1
     """Play trials up to this share faster or slower."""
+    lose_channels: Share = 0
+    """The share of a batch in which an eighth of the channels is flat or only noise."""
     networks: dict[str, NetworkSettings] = TUNED_NETWORKS
     """For each model, or else `other`: `learning_rate`, `weight_decay`, and `arguments` to the
     braindecode class."""
@@ -171,7 +185,7 @@ class Recipe(Section):
         return self
 
 
-class ImagerySettings(Section):
+class ImagerySettings(Faults):
     models: Some[str] = ["eegnet", "shallow", "deep4"]
     """The decoders: `eegnet`, `shallow`, `deep4`; the classical `tangent` and `fbcsp`; any
     braindecode class, such as `ATCNet`; or your own."""
@@ -198,8 +212,14 @@ class ImagerySettings(Section):
     calibration_trials: Distinct[Annotated[Whole, Field(ge=2)]] = [10, 20, 40, 80, 160]
     """The curve's points, besides none and all."""
     recipe_settings: dict[str, Recipe]
-    """Recipes by name: `thesis`, `tuned`, `adapted`, `balanced`, and the ablations `no_alignment`,
-    `no_recombination`, `no_mirror`, `no_flip`, `no_stretch`, `no_smoothing`, `no_warmup`."""
+    """Recipes by name: `thesis`, `tuned`, `adapted`, `balanced`, `with_faults`, and the ablations
+    `no_alignment`, `no_recombination`, `no_mirror`, `no_flip`, `no_stretch`, `no_smoothing`,
+    `no_warmup`."""
+
+    @property
+    def seed(self) -> int:
+        """Of what is drawn only once."""
+        return self.seeds[0]
 
 
 class DecoderEntry(Section):
@@ -224,6 +244,8 @@ class DecoderEntry(Section):
     """`uV`, `mV` or `V`. A recording of unknown unit is passed on as it is."""
     classes: Some[Text] | None = None
     """What a `trained` decoder's outputs stand for, in their order."""
+    guard: bool = False
+    """Whether failed channels are found and repaired in each trial, ahead of its front end."""
 
 
 class Downloads(Section):

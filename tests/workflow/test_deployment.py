@@ -18,7 +18,14 @@ ENTRY = {
     "n_classes": 4,
     "n_trials": 12,
 }
-BRIEF = {"attacks": ["margin"], "steps": 5, "budgets_db": [], "delays_ms": [], "transfer": False}
+BRIEF = {
+    "faults": [],
+    "attacks": ["margin"],
+    "steps": 5,
+    "budgets_db": [],
+    "delays_ms": [],
+    "transfer": False,
+}
 CONFIG = {"studies": {"mine": {"datasets": {"d": ENTRY}, "ssvep": BRIEF}}}
 
 

@@ -117,6 +117,7 @@ def test_after_a_kill_only_unfinished_folds_repeat_and_the_tables_are_those_of_a
     imagery = {
         "models": ["eegnet"],
         "seeds": [0, 1],
+        "faults": [],
         "explain": [],
         "recipe_settings": {"tuned": {"epochs_within": 1, "min_steps": 40}},
     }

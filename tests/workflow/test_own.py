@@ -25,6 +25,7 @@ BRIEF = {
     "budgets_db": [0, 12, 40],
     "delays_ms": [],
     "noise_runs": 1,
+    "faults": ["flat", "markers"],
 }
 HANDS = {"paradigm": "imagery", "events": {"left_hand": "left", "right_hand": "right"}}
 CONFIG = {
@@ -32,6 +33,7 @@ CONFIG = {
         "mdm": {"build": "my_lab:xdawn_mdm", "arguments": {"n_filters": 1}},
         "net": {"build": "my_lab:PowerNet", "rate": 100},
         "deployed": {"trained": "csp_{subject}.joblib"},
+        "safe": {"build": "tangent", "guard": True},
         "broken": {"build": "my_lab:PowerNet", "arguments": {"n_classes": 3}},
     },
     "studies": {
@@ -42,7 +44,8 @@ CONFIG = {
             },
             "p300": BRIEF | {"victims": ["mdm", "broken", "my_lab:svm"]},
             "imagery": {
-                "models": ["my_lab:csp_lda", "net", "deployed"],
+                "models": ["my_lab:csp_lda", "net", "deployed", "safe"],
+                "faults": ["loose"],
                 "protocols": ["within", "loso"],
                 "calibration_trials": [],
                 "recipe_settings": {
@@ -104,10 +107,11 @@ def test_the_next_run_tries_the_failed_decoder_again_and_no_other(study):
 
 def test_each_reaches_every_imagery_table_that_is_true_of_it(study):
     fitted = {"my_lab:csp_lda", "net"}
-    for name in ("scores", "maps", "probes"):
+    assert set(table(study[0], "imagery_scores").model) == {*fitted, "deployed", "safe"}
+    for name in ("maps", "probes"):
         assert set(table(study[0], f"imagery_{name}").model) == {*fitted, "deployed"}
-    for name in ("calibration", "drop"):
-        assert set(table(study[0], f"imagery_{name}").model) == fitted
+    assert set(table(study[0], "imagery_calibration").model) == fitted
+    assert set(table(study[0], "imagery_drop").model) == {*fitted, "safe"}
     accuracy = table(study[0], "imagery_summary").set_index(["model", "protocol"]).accuracy
     assert accuracy["deployed"].tolist() == [accuracy["my_lab:csp_lda", "within"]] * 2
 
@@ -139,11 +143,27 @@ def test_the_python_functions_give_the_tables_rows(study):
         assert_same_rows(ours, scores[scores.protocol == protocol])
 
 
+def test_stress_gives_the_tables_rows_with_a_guard_that_never_met_the_person(study):
+    folder, scores = study[0], table(study[0], "fault_scores")
+    train, test = br.prepare(**SPELLING, **BRIEF)
+    assert_same_rows(
+        br.stress(br.fit("my_lab:svm", train), test), scores.query("decoder == 'my_lab:svm'")
+    )
+    safe = br.load(folder / "results/mine/models/hands/safe/tuned/loso/1/seed-0.pt")
+    ours = br.fit("tangent", hands(folder, 2), guard=True, name="safe")
+    np.testing.assert_allclose(safe.guard.covariance, ours.guard.covariance)
+    assert_same_rows(
+        br.stress(ours, hands(folder, 1)[1], faults=["loose"]),
+        scores.query("decoder == 'safe' and subject == '1' and protocol == 'loso'"),
+    )
+    assert "broken" not in set(scores.decoder)
+
+
 def test_a_held_out_subjects_files_give_the_workflows_predictions(study, tmp_path):
     for path in study[0].glob("s*_raw.fif"):
         shutil.copy(path, tmp_path)
     entry = CONFIG["studies"]["mine"]["datasets"]["hands"]
-    imagery = {"models": ["tangent"], "protocols": ["loso"]}
+    imagery = {"models": ["tangent"], "protocols": ["loso"], "faults": []}
     write_config(
         tmp_path, {"studies": {"mine": {"datasets": {"hands": entry}, "imagery": imagery}}}
     )
@@ -184,5 +204,6 @@ def test_a_new_trained_file_reruns_only_its_subject(study):
         "train": 1,
         "predict": 1,
         "explain": 1,
+        "stress_imagery": 1,
         "imagery_tables": 1,
     }

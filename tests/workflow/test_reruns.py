@@ -39,6 +39,7 @@ def config(subjects=(1,), **p300):
     return {
         "p300": {
             "victims": ["lda"],
+            "faults": [],
             "attacks": ["paper"],
             "budgets_db": [],
             "delays_ms": [],
@@ -47,6 +48,7 @@ def config(subjects=(1,), **p300):
         | p300,
         "imagery": {
             "models": ["shallow"],
+            "faults": [],
             "explain": [],
             "recipe_settings": {"tuned": {"epochs_within": 1, "min_steps": 1}},
         },
@@ -126,6 +128,10 @@ def test_a_copy_without_snakemakes_records_is_rebuilt(built, planned_before, tmp
 
 def test_a_new_epsilon_refits_nothing(built):
     assert reruns(built, config(epsilon=1)) == {"craft": 1, "evaluate": 1} | SPELLER_TABLES
+
+
+def test_a_new_fault_refits_nothing(built):
+    assert reruns(built, config(faults=["pop"])) == {"stress_speller": 1} | SPELLER_TABLES
 
 
 def test_a_setting_that_no_job_uses_reruns_nothing(built):

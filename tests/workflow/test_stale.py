@@ -38,6 +38,7 @@ def config(subjects, victims):
     brief = {
         "attacks": ["sinusoid"],
         "noise_runs": 1,
+        "faults": [],
         "budgets_db": [],
         "delays_ms": [],
         "transfer": False,

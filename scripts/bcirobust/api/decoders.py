@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from bcirobust.api.keywords import checked_trials, settings_for
+from bcirobust.api.keywords import checked_trials, seeds_for_seed, settings_for
 from bcirobust.decoders.decoder import Decoder, PathLike, read_checkpoint
 from bcirobust.decoders.design import Design
 from bcirobust.errors import InputError
@@ -112,8 +112,7 @@ def _fit_imagery(
     device: Device,
     keywords: dict[str, Any],
 ) -> ImageryDecoder:
-    seeds = {"seeds": [keywords.pop("seed")]} if "seed" in keywords else {}
-    settings = settings_for(people[0], keywords | seeds, ["seeds", "recipe_settings"])
+    settings = settings_for(people[0], seeds_for_seed(keywords), ["seeds", "recipe_settings"])
     name = name or settings.recipes[0]
     with as_keywords():
         check_choices("recipe", [name], settings.recipe_settings)
@@ -125,4 +124,7 @@ def _fit_imagery(
         raise InputError("these people's trials share no channel")
     trials = FrontEnd.of(design, recipe, shared, people[0].rate).pooled(people)
     training = Training(design, recipe, len(set(trials.subjects)) > 1, select_device(device))
-    return ImageryDecoder.fit(training, trials, name, settings.seeds[0]).adapting(recipe.adapt_rate)
+    decoder = ImageryDecoder.fit(training, trials, name, settings.seed)
+    return (decoder.with_guard(people) if design.entry.guard else decoder).adapting(
+        recipe.adapt_rate
+    )

@@ -22,6 +22,11 @@ def settings_for(trials: Recorded, keywords: Mapping[str, Any], used: Iterable[s
     return section(trials.paradigm, merge(trials.reading.settings, keywords))
 
 
+def seeds_for_seed(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Imagery has a list of them."""
+    return {"seeds" if k == "seed" else k: [v] if k == "seed" else v for k, v in keywords.items()}
+
+
 def checked_trials(trials: Any) -> Recorded:
     if not isinstance(trials, Recorded):
         raise InputError(f"expected trials from `prepare`, and got {type(trials).__name__}")

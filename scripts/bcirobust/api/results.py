@@ -1,21 +1,22 @@
-"""`score`, `attack` and `robustness`: a decoder's rows of the workflow's tables."""
+"""`score`, `attack`, `robustness` and `stress`: a decoder's rows of the workflow's tables."""
 
 import warnings
 from typing import Any
 
 import pandas as pd
 
-from bcirobust.api.keywords import checked_trials, settings_for
+from bcirobust.api.keywords import checked_trials, seeds_for_seed, settings_for
 from bcirobust.decoders.decoder import Decoder
 from bcirobust.errors import InputError
 from bcirobust.evaluation.curves import curves
 from bcirobust.evaluation.scoring import clean, score_tables
+from bcirobust.evaluation.stress import fault_scores
 from bcirobust.imagery import uses
 from bcirobust.imagery.decoder import ImageryDecoder
 from bcirobust.progress import showing
 from bcirobust.recordings.trials import Recorded
 from bcirobust.registry import ATTACKS
-from bcirobust.reporting.tables import imagery, spellers
+from bcirobust.reporting.tables import faults, imagery, spellers
 from bcirobust.reporting.tables import robustness as crossings
 from bcirobust.reporting.tables.files import marked
 from bcirobust.settings import Device
@@ -66,6 +67,34 @@ def robustness(
     with showing(progress):
         table, trials = _curves(decoder, train, test, device, settings)
     return crossings.robustness(crossings.with_everyone(table, _summary(decoder, test)), trials)
+
+
+def stress(
+    decoder: Decoder[Any], test: Recorded, *, progress: bool = False, **settings: Any
+) -> pd.DataFrame:
+    """The decoder's scores under everyday faults: its rows of `fault_scores`.
+
+    `settings` are `faults`, `hum_hz` and `seed`. A fault that these trials cannot carry has no
+    score, and a `reason`.
+    """
+    _check(decoder, test)
+    _warn_if_seen(decoder, test)
+    labels: dict[str, Any] = {"recipe": None, "protocol": None}
+    if isinstance(decoder, ImageryDecoder):
+        labels = {
+            "recipe": decoder.origin.recipe,
+            "protocol": decoder.origin.protocol_for(test.subject),
+        }
+        settings = seeds_for_seed(settings)
+    chosen = settings_for(
+        test, settings, ["faults", "hum_hz", "seed" if test.paradigm != "imagery" else "seeds"]
+    )
+    if not chosen.faults:
+        raise InputError("`faults` names none")
+    with showing(progress):
+        frame = fault_scores([(labels, decoder)], test, chosen)
+    keys = {"subject": test.subject, "paradigm": test.paradigm, "decoder": decoder.name}
+    return faults.typed(marked(frame, _columns(test) | keys))
 
 
 def _check(decoder: Any, *parts: Recorded) -> None:

@@ -16,9 +16,8 @@ from bcirobust.imagery import prepare as imagery
 from bcirobust.recordings import discovery
 from bcirobust.recordings.dataset import PARADIGMS, Dataset
 from bcirobust.recordings.given import Given, as_runs
-from bcirobust.recordings.health import WRONG_UNIT
 from bcirobust.recordings.recording import Recording
-from bcirobust.recordings.trials import UNNAMED, Recorded
+from bcirobust.recordings.trials import UNNAMED, WRONG_UNIT, Recorded
 from bcirobust.registry import SPELLERS
 from bcirobust.settings import SPELLER_SETTINGS, ImagerySettings
 from bcirobust.validation import as_keywords

@@ -12,6 +12,7 @@ import pandas as pd
 import torch
 
 from bcirobust.arrays import FloatArray, IntArray
+from bcirobust.decoders.guard import Guard
 from bcirobust.errors import InputError, reading
 from bcirobust.recordings.entry import SPLIT_KEYS, DatasetEntry
 from bcirobust.recordings.reading import Reading
@@ -36,6 +37,7 @@ class Decoder(ABC, Generic[Trials]):
     """Of the trials that it was fitted on."""
     fitted_on: tuple[str, ...] = field(default=(), kw_only=True)
     """Those trials' digests, where a caller has chosen them."""
+    guard: Guard | None = field(default=None, kw_only=True)
 
     def __repr__(self) -> str:
         return f"<{self.paradigm} decoder {self.name}>"
@@ -68,6 +70,9 @@ class Decoder(ABC, Generic[Trials]):
         if trials.paradigm != self.paradigm:
             raise InputError(f"{self.name} decodes {self.paradigm}, and not {trials.paradigm}")
 
+    def repaired(self, trials: Trials) -> Trials:
+        return self.guard(trials) if self.guard else trials
+
     def _read_new(self, given: "Given", keys: Mapping[str, Any]) -> Trials:
         from bcirobust.recordings.given import like_before
 
@@ -87,6 +92,7 @@ class Decoder(ABC, Generic[Trials]):
             | self._checkpoint()
             | facts
         )
+        checkpoint["guard"] = self.guard and self.guard.stored()
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         torch.save(checkpoint, path)
 
@@ -104,6 +110,10 @@ class Decoder(ABC, Generic[Trials]):
 
         That is a flash's epoch for P300, a window for SSVEP, and a trial for imagery.
         """
+
+    @abstractmethod
+    def measures(self, trials: Trials) -> dict[str, float]:
+        """Its `score` on labelled trials, and for P300 its `flash_auc`."""
 
     @abstractmethod
     def _checkpoint(self) -> dict[str, Any]: ...

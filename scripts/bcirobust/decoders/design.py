@@ -65,7 +65,7 @@ class Design:
         changed = [k for k in _OUTSIDE_ONLY if getattr(self.entry, k) != getattr(default, k)]
         if self.built_in and (changed or self.given_trained):
             key = (changed or ["trained"])[0]
-            return f"a built-in decoder takes `channels` and `band`, but no `{key}`"
+            return f"a built-in decoder takes `channels`, `band` and `guard`, but no `{key}`"
         if self.entry.classes and not self.is_trained:
             return "`classes` is for a `trained` decoder; one that we fit gets ours"
         if self.entry.arguments and not (

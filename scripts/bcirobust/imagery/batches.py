@@ -64,7 +64,18 @@ class Batches:
             speeds = rng.integers(N_SPEEDS, size=SPEEDS_PER_BATCH)
             parts = zip(signals.tensor_split(SPEEDS_PER_BATCH), speeds, strict=True)
             signals = torch.cat([part @ self._speeds[speed] for part, speed in parts])
+        if n_faulty := round(self._recipe.lose_channels * self.size):
+            self._lose_channels(signals[-n_faulty:], rng)
         return signals, labels
+
+    @staticmethod
+    def _lose_channels(signals: Tensor, rng: np.random.Generator) -> None:
+        """In place. After a normaliser, a loose channel is noise of about twice the usual size."""
+        n_trials, n_channels, n_samples = signals.shape
+        lost = rng.random((n_trials, n_channels)).argsort()[:, : max(1, round(n_channels / 8))]
+        noise = rng.choice([0, 2], (n_trials, 1, 1)) * rng.normal(size=(*lost.shape, n_samples))
+        sizes = signals.std(dim=(1, 2), keepdim=True)
+        signals[np.arange(n_trials)[:, None], lost] = sizes * signals.new_tensor(noise)
 
 
 def resamplers(n_samples: int, stretch: float) -> FloatArray:

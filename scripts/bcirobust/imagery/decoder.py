@@ -1,7 +1,7 @@
 """A motor-imagery decoder: its front end and its classifier."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,6 +11,8 @@ import pandas as pd
 from bcirobust.arrays import FloatArray, IntArray
 from bcirobust.decoders.classifier import Classifier, TorchClassifier
 from bcirobust.decoders.decoder import Decoder
+from bcirobust.decoders.guard import Guard
+from bcirobust.decoders.guarding import guarded
 from bcirobust.errors import InputError, listed
 from bcirobust.imagery.adaptation import predict_online
 from bcirobust.imagery.front_end import FrontEnd
@@ -111,20 +113,34 @@ class ImageryDecoder(Decoder[RecordedImagery]):
 
     def inputs(self, trials: RecordedImagery) -> tuple[FloatArray, IntArray]:
         self.check(trials)
-        return self.front_end(trials).signals, trials.labels
+        return self.front_end(self.repaired(trials)).signals, trials.labels
 
     def _read(self, recordings: Iterable["Recording"], entry: DatasetEntry) -> RecordedImagery:
         from bcirobust.imagery.prepare import read_for
 
         return read_for(self.front_end.channels, self.classes, recordings, entry, self.window)
 
-    def _predict(self, trials: RecordedImagery) -> pd.DataFrame:
-        normalised = replace(self.front_end(trials), classes=self.classes)
-        if self.adapt_rate and isinstance(self.classifier, TorchClassifier):
-            probabilities = predict_online(self.classifier, normalised, self.adapt_rate)
-            predicted, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
+    def decisions(self, normalised: NormalisedTrials) -> tuple[IntArray, FloatArray]:
+        """Each trial's place among its classes, and the probability of that."""
+        if not (self.adapt_rate and isinstance(self.classifier, TorchClassifier)):
+            return self.classifier.decisions(normalised.signals)
+        known = replace(normalised, classes=self.classes)
+        probabilities = predict_online(self.classifier, known, self.adapt_rate)
+        return probabilities.argmax(axis=1), probabilities.max(axis=1)
+
+    def measures(self, trials: RecordedImagery) -> dict[str, float]:
+        if self.guard:
+            normalised = self.front_end(self.guard(trials))
         else:
-            predicted, confidence = self.classifier.decisions(normalised.signals)
+            normalised = self.front_end.remembering(trials)
+        predicted = np.array(self.classes)[self.decisions(normalised)[0]]
+        return {"score": float(np.mean(predicted == np.array(trials.classes)[trials.labels]))}
+
+    def with_guard(self, people: Sequence[RecordedImagery]) -> Self:
+        return guarded(self, people, self.front_end.channels, self.front_end.band)
+
+    def _predict(self, trials: RecordedImagery) -> pd.DataFrame:
+        predicted, confidence = self.decisions(self.front_end(self.repaired(trials)))
         frame = pd.DataFrame(
             {"file": trials.files, "cue_seconds": trials.cue_seconds, "session": trials.sessions}
         )
@@ -172,4 +188,5 @@ class ImageryDecoder(Decoder[RecordedImagery]):
             Origin(**checkpoint.get("origin", {})),
             checkpoint.get("adapt_rate", 0.0),
             fitted_on=checkpoint.get("fitted_on", ()),
+            guard=Guard.restore(checkpoint.get("guard")),
         )

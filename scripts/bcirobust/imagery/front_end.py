@@ -57,6 +57,12 @@ class FrontEnd:
         known = trials.labels, subjects, trials.sessions, trials.is_test, trials.classes
         return NormalisedTrials(signals, *known, tuple(self.channels), self.rate, trials.reading)
 
+    def remembering(self, trials: RecordedImagery) -> NormalisedTrials:
+        """Decoders that meet the same trials through the same front end share the work."""
+        if repr(self) not in trials.normalised:
+            trials.normalised[repr(self)] = self(trials)
+        return trials.normalised[repr(self)]
+
     def pooled(self, people: Iterable[RecordedImagery]) -> NormalisedTrials:
         return NormalisedTrials.join([self(person) for person in people])
 

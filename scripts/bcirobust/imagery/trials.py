@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -27,6 +28,14 @@ class RecordedImagery(Recorded):
 
     paradigm = "imagery"
     PER_TRIAL = (*Recorded.PER_TRIAL, "sessions", "is_test")
+
+    @cached_property
+    def normalised(self) -> dict[str, "NormalisedTrials"]:
+        """What front ends have made of these trials, for `FrontEnd.remembering`."""
+        return {}
+
+    def span(self, trial: int) -> slice:
+        return slice(-self.lengths[trial], None)
 
     @staticmethod
     def _telling(samples: FloatArray) -> FloatArray:

@@ -10,6 +10,7 @@ import numpy as np
 from bcirobust.arrays import BoolArray, TextArray
 from bcirobust.errors import InputError
 from bcirobust.recordings.cuts import Cut
+from bcirobust.recordings.trials import WRONG_UNIT
 
 # A channel's deviation, as a multiple of the median channel's, outside which it holds no EEG.
 FLAT, HUGE = 1e-4, 100.0
@@ -17,7 +18,6 @@ FEWEST_TRIALS = 3
 """That a run needs for a verdict on its channels."""
 
 PLAUSIBLE_VOLTS = (1e-8, 0.05)
-WRONG_UNIT = "which no EEG does, so its unit is wrong"
 
 _NAN, _FLAT, _MISSING = "has NaN samples", "is flat", "is missing"
 _HUGE = f"varies over {HUGE:g} times as much as the others"

@@ -1,6 +1,6 @@
 """Trials as they were recorded: checked and cut, but unfiltered and in physical units."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import PurePath
@@ -13,13 +13,16 @@ from bcirobust.arrays import BoolArray, FloatArray, IntArray, TextArray
 from bcirobust.recordings.reading import Reading
 
 if TYPE_CHECKING:
+    from bcirobust.recordings.cuts import Cut
     from bcirobust.recordings.selection import Selection
 
 UNKNOWN = -1
 """The label of a trial whose class is not known."""
+WRONG_UNIT = "which no EEG does, so its unit is wrong"
 UNNAMED = "unnamed-"
 """Begins the name of a person whom the caller has not named."""
 DIGESTED = 32
+TAIL_SECONDS = 0.15
 _VOLTS = {"V": 1, "mV": 1e-3, "µV": 1e-6, "uV": 1e-6}
 
 
@@ -36,6 +39,9 @@ class Recorded:
     """(trials, channels, samples) in `unit`, padded with zeros to the longest."""
     lengths: IntArray
     """(trials,): how many samples of each signal were recorded."""
+    tails: FloatArray
+    """(trials, channels, samples): what was recorded just after each; NaN where nothing sound
+    was."""
     labels: IntArray
     """Indices into `classes`."""
     files: TextArray
@@ -53,7 +59,14 @@ class Recorded:
     """What was left out of the person's recordings, and why."""
 
     paradigm: ClassVar[str]
-    PER_TRIAL: ClassVar[tuple[str, ...]] = ("signals", "lengths", "labels", "files", "cue_seconds")
+    PER_TRIAL: ClassVar[tuple[str, ...]] = (
+        "signals",
+        "lengths",
+        "tails",
+        "labels",
+        "files",
+        "cue_seconds",
+    )
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -67,10 +80,43 @@ class Recorded:
     def take(self, which: BoolArray | IntArray | slice) -> Self:
         return replace(self, **{name: getattr(self, name)[which] for name in self.PER_TRIAL})
 
+    def first_seconds(self, seconds: float) -> Self:
+        """The fewest trials that hold so much signal, or else all."""
+        return self.take(slice(np.searchsorted(self.lengths.cumsum(), seconds * self.rate) + 1))
+
+    @property
+    def microvolt(self) -> float | None:
+        """In its unit. None if that is unknown, or if no EEG could be of this size in it."""
+        if self.unit not in _VOLTS or any(WRONG_UNIT in note for note in self.notes):
+            return None
+        return unit_factor("µV", self.unit)
+
+    def span(self, trial: int) -> slice:
+        """The samples of a trial's signal that are no padding."""
+        return slice(0, self.lengths[trial])
+
+    def changed(self, change: Callable[[int, FloatArray], FloatArray]) -> Self:
+        """With each trial's (channels, samples) through a function of its index and a copy."""
+        signals = np.zeros_like(self.signals)
+        for trial in range(len(self)):
+            own = self.signals[trial, :, self.span(trial)].astype(float)
+            signals[trial, :, self.span(trial)] = change(trial, own)
+        return replace(self, signals=signals)
+
+    def marked_late(self, delays: Callable[[int, int], IntArray]) -> Self:
+        """As if its markers had come so many samples late, by a trial's index and number of
+        them."""
+
+        def later(trial: int, signal: FloatArray) -> FloatArray:
+            (delay,) = delays(trial, 1)
+            return np.hstack([signal, self.tails[trial, :, :delay]])[:, delay:]
+
+        return self.changed(later)
+
     def digests(self) -> set[str]:
         """One for each trial, by which it is known again under another split."""
         row = int(np.argmin(self.channels))
-        recorded = (signal[row][signal[row] != 0] for signal in self.signals)
+        recorded = (self.signals[trial, row, self.span(trial)] for trial in range(len(self)))
         return {sha256(self._telling(own).tobytes()).hexdigest()[:12] for own in recorded}
 
     @staticmethod
@@ -90,6 +136,7 @@ def shared_fields(
     cuts, first = selection.cuts, selection.cuts[0].run
     label_of = {name: label for label, name in enumerate(classes)}
     return {
+        "tails": np.array([_tail(cut, selection.channels) for cut in cuts], np.float32),
         "labels": np.array([label_of.get(cut.label, UNKNOWN) for cut in cuts]),
         "files": np.array([PurePath(cut.run.file).name for cut in cuts]),
         "cue_seconds": np.array([(cut.onset + cut.shift) / first.rate for cut in cuts]),
@@ -101,6 +148,13 @@ def shared_fields(
         "reading": reading,
         "notes": selection.notes,
     }
+
+
+def _tail(cut: "Cut", channels: Sequence[str]) -> FloatArray:
+    tail = np.full((len(channels), round(TAIL_SECONDS * cut.run.rate)), np.nan)
+    _, end = cut.finite_between(channels, cut.start, cut.end + tail.shape[1])
+    tail[:, : end - cut.end] = cut.signal(channels, cut.end, end)
+    return tail
 
 
 def padded(arrays: Sequence[np.ndarray], dtype: Any = None) -> np.ndarray:

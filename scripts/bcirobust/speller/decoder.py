@@ -14,6 +14,8 @@ from bcirobust.arrays import FloatArray, IntArray
 from bcirobust.channels import rows_of
 from bcirobust.decoders.decoder import Decoder, PathLike
 from bcirobust.decoders.design import Design
+from bcirobust.decoders.guard import Guard
+from bcirobust.decoders.guarding import guarded
 from bcirobust.errors import DecoderError, InputError, blaming
 from bcirobust.recordings.entry import DatasetEntry
 from bcirobust.recordings.reading import Reading
@@ -65,7 +67,12 @@ class SpellerDecoder(Decoder[RecordedSpeller]):
         else:
             with blaming(design.name, "`fit`"):
                 victim = victim_class.fitted(trials, **design.entry.arguments)
-        return cls(design.name, train.reading, front_end, victim, kind)
+        decoder = cls(design.name, train.reading, front_end, victim, kind)
+        return (
+            guarded(decoder, [train], front_end.channels, front_end.band)
+            if design.entry.guard
+            else decoder
+        )
 
     def questioned(self, train: RecordedSpeller) -> Self:
         """Ready to be attacked: a victim without gradients has answered the first queries."""
@@ -75,15 +82,21 @@ class SpellerDecoder(Decoder[RecordedSpeller]):
 
     def facing(self, trials: RecordedSpeller, device: str = "cpu") -> Speller[Any]:
         self.check(trials)
-        return self.front_end.speller(self.victim, self.front_end(trials), select_device(device))
+        return self.front_end.speller(
+            self.victim, self.front_end(self.repaired(trials)), select_device(device)
+        )
 
     def facing_file(self, path: PathLike, device: str = "cpu") -> Speller[Any]:
         return self.facing(load_record(str(path), RECORDED[self.paradigm]), device)
 
     def inputs(self, trials: RecordedSpeller) -> tuple[FloatArray, IntArray]:
         self.check(trials)
-        windows, labels = self.front_end(trials).labelled_windows()
+        windows, labels = self.front_end(self.repaired(trials)).labelled_windows()
         return self.victim.as_given(windows), labels
+
+    def measures(self, trials: RecordedSpeller) -> dict[str, float]:
+        """P300 is read out at the most repeats that each character reaches."""
+        return self.facing(trials).measures()
 
     def _read(self, recordings: Iterable["Recording"], entry: DatasetEntry) -> RecordedSpeller:
         return self.front_end.read(recordings, entry, self.reading)
@@ -117,7 +130,15 @@ class SpellerDecoder(Decoder[RecordedSpeller]):
         front_end = SPELLERS[paradigm].front_end.load()(**checkpoint["front_end"])
         with blaming(name, "loading it"):
             victim = _victim_class(paradigm, kind).restore(checkpoint["victim"])
-        return cls(name, reading, front_end, victim, kind, fitted_on=checkpoint["fitted_on"])
+        return cls(
+            name,
+            reading,
+            front_end,
+            victim,
+            kind,
+            fitted_on=checkpoint["fitted_on"],
+            guard=Guard.restore(checkpoint["guard"]),
+        )
 
 
 def _kind_of(design: Design) -> str:

@@ -1,6 +1,6 @@
 """A speller's trials as they were recorded. One for each character that the user attended to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -43,6 +43,7 @@ class RecordedSpeller(Recorded):
             raise InputError("these people's trials share no channel")
         rows = {name: [getattr(person, name) for person in people] for name in cls.PER_TRIAL}
         rows["signals"] = [person.on(channels, first.unit) for person in people]
+        rows["tails"] = [person.tails[:, rows_of(channels, person.channels)] for person in people]
         joined: dict[str, Any] = {name: _in_a_row(parts) for name, parts in rows.items()}
         return replace(first, channels=channels, **joined)
 
@@ -70,6 +71,21 @@ class RecordedP300(RecordedSpeller):
     paradigm = "p300"
     PER_TRIAL = (*Recorded.PER_TRIAL, "onsets", "codes", "rounds")
     LAYOUT = (*RecordedSpeller.LAYOUT, "lit")
+
+    def marked_late(self, delays: Callable[[int, int], IntArray]) -> Self:
+        """Each flash has a marker, and a delay, of its own. A trial starts with its first
+        marker."""
+        signals, onsets = [], np.zeros_like(self.onsets)
+        for trial, signal in enumerate(self.on(self.channels, self.unit)):
+            n_flashes = self.rounds[trial] * len(self.lit)
+            marked = np.maximum.accumulate(
+                self.onsets[trial, :n_flashes] + delays(trial, n_flashes)
+            )
+            longer = np.hstack([signal, self.tails[trial]])
+            signals.append(longer[:, marked[0] : marked[-1] + self.window_samples])
+            onsets[trial, :n_flashes] = marked - marked[0]
+        lengths = np.array([signal.shape[1] for signal in signals])
+        return replace(self, signals=padded(signals), lengths=lengths, onsets=onsets)
 
 
 @dataclass(frozen=True, repr=False)

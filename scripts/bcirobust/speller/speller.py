@@ -119,6 +119,9 @@ class Speller(ABC, Generic[Trials]):
     def typed(self) -> IntArray:
         """(trials,): the character of each clean trial, at the most repeats that it reaches."""
 
+    def measures(self) -> dict[str, float]:
+        return {"score": float(np.mean(self.typed() == self.trials.labels))}
+
     @abstractmethod
     def attacked(self, templates: Tensor, delay: int = 0) -> list[Outcome]:
         """Every trial under every attacker character."""

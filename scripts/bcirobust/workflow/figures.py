@@ -24,6 +24,26 @@ class Kind:
         return f"bcirobust.reporting.figures.{self.drawing}"
 
 
+_FAULTS = (
+    Kind(
+        "faults:faults",
+        "What everyday faults cost",
+        "Each decoder's loss under each fault at severity 1, 2 and 3, as a mean over subjects. A "
+        "dot marks a fault that the recordings cannot carry, and a cross one that stops the "
+        "decoder.",
+        ("fault_summary",),
+        when=lambda dataset: dataset.settings.faults,
+    ),
+    Kind(
+        "faults:electrodes",
+        "Which electrode each decoder can least afford to lose",
+        "The loss when one electrode is flat in every trial, over the first five minutes of test "
+        "signal, as a mean over subjects. Red is a loss.",
+        ("fault_electrodes",),
+        when=lambda dataset: dataset.settings.faults,
+    ),
+)
+
 _SPELLER = (
     Kind(
         "spellers:curves",
@@ -78,6 +98,7 @@ _SPELLER = (
         "The first test trial that an attack takes over (Zhang et al., figures 3a and 5a).",
         examples="showcase",
     ),
+    *_FAULTS,
 )
 
 BY_DATASET = {
@@ -115,6 +136,7 @@ BY_DATASET = {
         ),
     ),
     "imagery": (
+        *_FAULTS,
         Kind(
             "imagery:calibration",
             "Accuracy against calibration trials",

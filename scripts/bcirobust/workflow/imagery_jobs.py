@@ -47,6 +47,37 @@ class ImageryJob(DecoderJob):
         return self.path(paths.POOL, preparation=preparation)
 
     @property
+    def guards_trials(self) -> list[str]:
+        """A guard learns from the trials as they were recorded, of those who are trained on."""
+        subject, protocol = self.keys["subject"], self.keys["protocol"]
+        others = [name for name in self.dataset.subjects if name != subject]
+        names = (
+            {"loso": others, "pooled": others}.get(protocol, [subject])
+            if self.design.entry.guard
+            else []
+        )
+        return [self.path(paths.IMAGERY_TRIALS, subject=name) for name in names]
+
+    @property
+    def stressed(self) -> list[tuple[dict[str, str], str, float]]:
+        """The first seed's decoders of one subject and model: their columns, checkpoint and rate
+        of adaptation. The one for a new person comes first, for the map of electrodes."""
+        own = [c for c in folds.conditions(self.dataset) if c.model == self.name]
+        found = []
+        for condition in sorted(own, key=lambda c: c.protocol != "loso"):
+            recipe = self.settings.recipe_settings[condition.recipe]
+            checkpoint = self.path(
+                paths.CHECKPOINT,
+                recipe=recipe.base if condition.adapts else condition.recipe,
+                protocol=condition.protocol,
+                subject=folds.EVERYONE if condition.protocol == "pooled" else self.keys["subject"],
+                seed=self.settings.seed,
+            )
+            labels = {"recipe": condition.recipe, "protocol": condition.protocol}
+            found.append((labels, checkpoint, recipe.adapt_rate * condition.adapts))
+        return found
+
+    @property
     def stack(self) -> list[str]:
         is_stacked = self.settings.stack_seeds and self.design.built_in and not self.is_classical
         return [self.path(paths.FOLD / "stack.pt")] if is_stacked else []

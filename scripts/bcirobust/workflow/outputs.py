@@ -9,7 +9,13 @@ from typing import Any
 
 from bcirobust.errors import InputError
 from bcirobust.registry import SPELLERS
-from bcirobust.reporting.tables.names import SPELLER_TABLES, table_files, table_path
+from bcirobust.reporting.tables.names import (
+    FAULT_PARTS,
+    FAULT_TABLES,
+    SPELLER_TABLES,
+    table_files,
+    table_path,
+)
 from bcirobust.workflow import folds, paths
 from bcirobust.workflow.figures import Planned, planned
 from bcirobust.workflow.plan import Plan
@@ -49,6 +55,8 @@ class Outputs:
         merges = self.spellers == [part] or Path(self.path(paths.MERGED[0])).exists()
         if (part in self.spellers and merges) or (self.spellers and not part):
             patterns += paths.MERGED
+        if not part or paradigms == [part] or Path(self.path(paths.MERGED_FAULTS[0])).exists():
+            patterns += paths.MERGED_FAULTS
         patterns += paths.COUNTS if paradigms == [part] else []
         patterns += [
             paths.FIGURES / f"{n}.{kind}" for n in self.figures(part) for kind in ("png", "pdf")
@@ -94,6 +102,11 @@ class Outputs:
     @property
     def unmerged(self) -> list[str]:
         pairs = product(self.spellers, SPELLER_TABLES)
+        return [self.path(paths.TABLES / f"{paradigm}/{name}.parquet") for paradigm, name in pairs]
+
+    @property
+    def unmerged_faults(self) -> list[str]:
+        pairs = product(self.plan.paradigms(self.study), FAULT_TABLES)
         return [self.path(paths.TABLES / f"{paradigm}/{name}.parquet") for paradigm, name in pairs]
 
     def figures(self, paradigm: str | None = None) -> dict[str, Planned]:
@@ -156,7 +169,7 @@ class Outputs:
             "figures": [figure["path"] for figure in self.report_figures],
             "audits": self.audits(),
             "counts": list(map(self.path, paths.COUNTS)),
-            "merged": list(map(self.path, paths.MERGED)) if self.spellers else [],
+            "merged": [*map(self.path, paths.MERGED_FAULTS + paths.MERGED * bool(self.spellers))],
         }
 
 
@@ -172,6 +185,7 @@ def _speller_parts(dataset: StudyDataset) -> Iterable[tuple[str, Path, dict[str,
         "curves": settings.budgets_db,
         "curve_trials": settings.budgets_db,
         "transfer": dataset.has_transfer,
+        **dict.fromkeys(FAULT_PARTS, settings.faults),
     }
     for kind, subject, victim in product(
         filter(wanted.get, wanted), dataset.subjects, dataset.designs
@@ -184,6 +198,13 @@ def _imagery_parts(dataset: StudyDataset) -> Iterable[tuple[str, Path, dict[str,
     for condition in folds.conditions(dataset):
         keys = {key: getattr(condition, key) for key in ("model", "recipe", "protocol")}
         yield "predictions", paths.ADAPTED if condition.adapts else paths.PREDICTIONS, keys
+    stressed = dataset.designs if dataset.settings.faults else ()
+    for kind, subject, model in product(FAULT_PARTS, dataset.subjects, stressed):
+        yield (
+            kind,
+            paths.MODEL / f"{kind}.parquet",
+            {"subject": subject, "paradigm": "imagery", "model": model},
+        )
     for fold in folds.calibrated(dataset):
         yield "calibration", paths.SEED / "calibration.parquet", vars(fold)
     for kind, fold in product(("maps", "filters", "probes"), folds.explained(dataset)):

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from bcirobust.reporting.tables.names import SPELLER_TABLES
+from bcirobust.reporting.tables.names import FAULT_TABLES, SPELLER_TABLES
 
 STUDY = Path("results/{study}")
 DATASET = STUDY / "work/{dataset}"
@@ -34,10 +34,12 @@ ADAPTED = DATASET / "adapted/{model}/{recipe}/{protocol}.parquet"
 FOLD = WORK / "{model}/{recipe}/{protocol}"
 FOLD_KEYS = (*CONDITION_KEYS, "subject", "seed")
 SEED = FOLD / "seed-{seed}"
+MODEL = WORK / "imagery/{model}"
 CHECKPOINT = STUDY / "models/{dataset}/{model}/{recipe}/{protocol}/{subject}/seed-{seed}.pt"
 
 TABLES = STUDY / "tables"
 MERGED = [TABLES / f"{name}.{kind}" for name in SPELLER_TABLES for kind in ("parquet", "csv")]
+MERGED_FAULTS = [TABLES / f"{name}.{kind}" for name in FAULT_TABLES for kind in ("parquet", "csv")]
 COUNTS = [TABLES / f"trial_counts.{kind}" for kind in ("parquet", "csv")]
 FIGURES = STUDY / "figures"
 REPORT = STUDY / "report.html"

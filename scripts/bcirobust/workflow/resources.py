@@ -96,5 +96,9 @@ def calibrations(job: ImageryJob) -> float:
     return weight(job) * (len(job.settings.calibration_trials) + 1)
 
 
+def stresses(job: ImageryJob) -> float:
+    return len(job.stressed)
+
+
 def predictions(job: ImageryJob) -> float:
     return weight(job) * len(job.predicted)

@@ -10,7 +10,7 @@ import pandas as pd
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from bcirobust.reporting.report import imagery, spellers, words
+from bcirobust.reporting.report import faults, imagery, spellers, words
 from bcirobust.reporting.report.shown import SHOWN
 
 PARADIGMS = {"p300": "P300 speller", "ssvep": "SSVEP speller", "imagery": "Motor imagery"}
@@ -84,7 +84,7 @@ def _dataset(
     return {
         **dataset,
         "title": PARADIGMS[dataset["paradigm"]],
-        "findings": list(writer.findings(own)) if has_results else [],
+        "findings": [*writer.findings(own), *faults.findings(own)] if has_results else [],
         "warnings": [
             *words.missing(f for f in failures if f["dataset"] == dataset["name"]),
             *(writer.warnings(own) if has_results else ()),

@@ -124,5 +124,14 @@ SHOWN = (
             .reset_index()
         ),
     ),
+    Shown(
+        "fault_summary",
+        "Everyday faults at severity 2",
+        "Means over subjects. The loss is in flash AUC for P300 and otherwise in the score, with a "
+        "95 % interval over five or more subjects.",
+        lambda table: table[(table.severity == 2) & (table.n_subjects > 0)].drop(
+            columns=["subject", "severity", "reason"]
+        ),
+    ),
     Shown("imagery_tests", "Paired tests between models", _TESTS),
 )

@@ -13,6 +13,7 @@ from bcirobust.frames import stacked
 from bcirobust.imagery import uses
 from bcirobust.imagery.scores import class_scores, drop, normalised_to_two
 from bcirobust.reporting.tables.files import DATASET, EVERYONE, Part, gather, published
+from bcirobust.reporting.tables.names import FAULT_PARTS
 
 NETWORK = [*DATASET, "model", "recipe"]
 CONDITION = [*NETWORK, "protocol"]
@@ -27,7 +28,14 @@ def build(
     """`facts` has each dataset's `source`, `protocols`, recipes' `base` and models' `uses`."""
     if not parts.get("predictions"):
         return {}
-    return derived({f"imagery_{kind}": gather(own) for kind, own in parts.items() if own}, facts)
+    return derived(
+        {
+            f"imagery_{kind}": gather(own)
+            for kind, own in parts.items()
+            if own and kind not in FAULT_PARTS
+        },
+        facts,
+    )
 
 
 def derived(

@@ -9,7 +9,7 @@ from bcirobust.evaluation.statistics import paired_tests, with_intervals
 from bcirobust.frames import stacked
 from bcirobust.reporting.tables.defences import defences
 from bcirobust.reporting.tables.files import EVERYONE, Part, gather, published
-from bcirobust.reporting.tables.names import PAPER_TABLES
+from bcirobust.reporting.tables.names import FAULT_PARTS, PAPER_TABLES
 from bcirobust.reporting.tables.pooling import CONDITION, SPELLER, most_repeats, to_pool
 from bcirobust.reporting.tables.robustness import detection, robustness, with_everyone
 
@@ -26,7 +26,11 @@ def build(
     defended: Mapping[str, Sequence[str]],
 ) -> dict[str, pd.DataFrame]:
     """`sources` has each dataset's source, and `defended` each defence's undefended victims."""
-    tables = {f"speller_{kind}": typed(gather(own)) for kind, own in parts.items() if own}
+    tables = {
+        f"speller_{kind}": typed(gather(own))
+        for kind, own in parts.items()
+        if own and kind not in FAULT_PARTS
+    }
     if not tables:
         return {}
     if "speller_transfer" in tables:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bcirobust.arrays import FloatArray, IntArray
+from bcirobust.arrays import BoolArray, FloatArray, IntArray
 from bcirobust.filters import band_pass
 from bcirobust.speller.p300 import placement
 from bcirobust.speller.scores import area_under_curve, p300_seconds, signal_to_perturbation
@@ -147,17 +147,31 @@ class P300Speller(Speller[P300Trials]):
         under = placement.energy_under(self._cumulative_power, onsets, template.shape[1], ends)
         return np.array([signal_to_perturbation(energy, added) for energy in (whole, under)])
 
+    @cached_property
     @torch.no_grad()
+    def _clean_logits(self) -> Tensor:
+        return torch.stack([self.victim.decide(epochs) for epochs in self.encoded])
+
     def clean(self) -> list[Outcome]:
-        return self._outcomes(torch.stack([self.victim.decide(e) for e in self.encoded])[:, None])
+        return self._outcomes(self._clean_logits[:, None])
+
+    @cached_property
+    def _is_read_out(self) -> BoolArray:
+        """(trials, flashes): those up to the most repeats that each character reaches."""
+        trials = self.trials
+        return trials.is_recorded & (
+            np.arange(trials.codes.shape[1]) < max(trials.repeats) * trials.n_codes
+        )
 
     def typed(self) -> IntArray:
-        reached = np.minimum(self.trials.rounds, max(self.trials.repeats))
-        by_own_rounds = replace(self.trials, repeats=tuple(np.unique(reached)))
-        typed = np.empty_like(reached)
-        for outcome in P300Speller(self.victim, by_own_rounds, self.device).clean():
-            typed[outcome.members] = outcome.typed[:, 0]  # more repeats come later, and overrule
-        return typed
+        is_silent = torch.as_tensor(~self._is_read_out, device=self.device)
+        logits = self._clean_logits.double().masked_fill(is_silent, -torch.inf)
+        return self.votes(logits, self.trials.codes).argmax(-1).cpu().numpy()
+
+    def measures(self) -> dict[str, float]:
+        logits, is_read = self._clean_logits.cpu().numpy(), self._is_read_out
+        auc = area_under_curve(logits[is_read], self.trials.is_target[is_read])
+        return super().measures() | {"flash_auc": auc}
 
     def attacked(
         self, templates: Tensor, delay: int = 0, attackers: IntArray | None = None

@@ -1,0 +1,171 @@
+"""The guard: finds the channels that have failed in a trial, and repairs them from the others.
+
+On a head, each channel shares most of its signal with the rest. One that has far more signal of its
+own than in training has failed, and what the others foretell takes its place. A changed gain, or an
+artefact that spreads over the cap, is shared, so a decoder keeps what those channels still tell.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import scipy
+import torch
+
+from bcirobust.arrays import BoolArray, FloatArray
+from bcirobust.channels import rows_of
+from bcirobust.filters import band_pass
+from bcirobust.recordings.trials import Recorded
+
+Trials = TypeVar("Trials", bound=Recorded)
+
+LOWEST_HZ = 1.0
+"""Drift below this is each electrode's own."""
+SHRINKAGE = 1e-3
+DEAD = 1e-3
+"""A channel's share of its usual power, relative to the others."""
+LEAST_LIMIT, LIMIT_MARGIN, USUAL_QUANTILE = 6.0, 2.0, 0.98
+N_FREQUENCIES = 129
+
+
+@dataclass(frozen=True)
+class Guard:
+    channels: tuple[str, ...]
+    band: tuple[float, float]
+    covariance: FloatArray
+    """Of the band-passed channels, with a mean variance of 1."""
+    limits: FloatArray
+    """For each channel, the highest `_excess` at which it is sound."""
+    spectrum: FloatArray
+    """The amplitudes of what cannot be foretold, from 0 Hz to twice the band's end."""
+    restores_variance: bool = True
+    """Whether a repair gets noise of the size that cannot be foretold. Without it the trial has
+    lost a rank, which hurts a decoder of covariances; a linear one is better off."""
+
+    @classmethod
+    def fit(
+        cls, people: Sequence[Recorded], channels: Sequence[str], band: Sequence[float]
+    ) -> Self:
+        own_band = max(LOWEST_HZ, band[0]), min(band[1], 0.45 * min(p.rate for p in people))
+        nothing = np.zeros(0)
+        guard = cls(tuple(channels), own_band, nothing, nothing, nothing)
+        covariances = np.array([_covariance(signal) for signal, _ in guard._filtered(people)])
+        mean = np.mean(covariances / _power(covariances)[:, None, None], axis=0)
+        guard = replace(guard, covariance=mean + SHRINKAGE * np.diag(mean.diagonal()))
+        excesses = [_excess(own, guard.covariance) for own in covariances]
+        usual, precision = (
+            np.quantile(excesses, USUAL_QUANTILE, axis=0),
+            np.linalg.inv(guard.covariance),
+        )
+        spectra = [
+            guard._spectrum(precision @ signal, rate) for signal, rate in guard._filtered(people)
+        ]
+        limits = np.maximum(LEAST_LIMIT, LIMIT_MARGIN * usual)
+        return replace(guard, limits=limits, spectrum=np.median(spectra, axis=0))
+
+    def __call__(self, trials: Trials) -> Trials:
+        """Each trial is judged and repaired on its own."""
+        rows = np.array(rows_of(self.channels, trials.channels))
+
+        def repair(_: int, signal: FloatArray) -> FloatArray:
+            covariance = _covariance(self._passed(signal[rows], trials.rate))
+            if (is_failed := self.failed(covariance)).any():
+                signal[rows[is_failed]] = self._foretold(
+                    signal[rows], is_failed, covariance, trials.rate
+                )
+            return signal
+
+        return trials.changed(repair)
+
+    def failed(self, covariance: FloatArray) -> BoolArray:
+        """Of a band-passed trial's channels: all that are dead, and noisy ones up to half."""
+        powers = covariance.diagonal() / self.covariance.diagonal()
+        is_failed = powers <= DEAD * np.quantile(powers, 0.75)
+        if is_failed.all():
+            return ~is_failed
+        while np.sum(~is_failed) > max(
+            2, len(powers) / 2
+        ):  # without one, the others may look sound
+            left = np.flatnonzero(~is_failed)
+            among = np.ix_(left, left)
+            beyond = _excess(covariance[among], self.covariance[among]) / self.limits[left]
+            if beyond.max() <= 1:
+                break
+            is_failed[left[beyond.argmax()]] = True
+        return is_failed
+
+    def _foretold(
+        self, signal: FloatArray, is_failed: BoolArray, covariance: FloatArray, rate: float
+    ) -> FloatArray:
+        usual, sound = self.covariance, ~is_failed
+        shared = usual[np.ix_(sound, is_failed)]
+        weights = np.linalg.solve(usual[np.ix_(sound, sound)], shared).T
+        offsets = signal.mean(axis=1, keepdims=True)
+        foretold = offsets[is_failed] + weights @ (signal - offsets)[sound]
+        if not self.restores_variance:
+            return foretold
+        scale = np.median(covariance.diagonal()[sound] / usual.diagonal()[sound])
+        residual = scale * (usual[np.ix_(is_failed, is_failed)] - weights @ shared)
+        return foretold + np.linalg.cholesky(residual) @ self._noise(foretold, rate)
+
+    def _noise(self, like: FloatArray, rate: float) -> FloatArray:
+        """Of unit variance in the band. The trial seeds it, so a repair is always the same."""
+        rng = np.random.default_rng(np.argsort(like[0, :: like.shape[1] // 16 + 1]))
+        hertz = np.fft.rfftfreq(like.shape[1], 1 / rate)
+        amplitudes = np.interp(hertz, self._hertz, self.spectrum, right=0)
+        noise = np.fft.irfft(np.fft.rfft(rng.normal(size=like.shape)) * amplitudes, like.shape[1])
+        return noise / self._passed(noise, rate).std(axis=1, keepdims=True)
+
+    @property
+    def _hertz(self) -> FloatArray:
+        return np.linspace(0, 2 * self.band[1], N_FREQUENCIES)
+
+    def _spectrum(self, residuals: FloatArray, rate: float) -> FloatArray:
+        length = min(round(rate), residuals.shape[1])
+        hertz, power = scipy.signal.welch(residuals / _deviations(residuals), rate, nperseg=length)
+        return np.sqrt(np.interp(self._hertz, hertz, power.mean(axis=0), right=0))
+
+    def _passed(self, signal: FloatArray, rate: float) -> FloatArray:
+        return band_pass(signal - signal.mean(axis=1, keepdims=True), self.band, rate)
+
+    def _filtered(self, people: Sequence[Recorded]) -> Iterator[tuple[FloatArray, float]]:
+        for trials in people:
+            rows = rows_of(self.channels, trials.channels)
+            for trial in range(len(trials)):
+                signal = trials.signals[trial, rows, trials.span(trial)].astype(float)
+                yield self._passed(signal, trials.rate), trials.rate
+
+    def stored(self) -> dict[str, Any]:
+        return {
+            k: torch.tensor(v) if isinstance(v, np.ndarray) else v for k, v in vars(self).items()
+        }
+
+    @classmethod
+    def restore(cls, stored: Mapping[str, Any] | None) -> Self | None:
+        if stored is None:
+            return None
+        fields: dict[str, Any] = {
+            k: v.numpy() if torch.is_tensor(v) else v for k, v in stored.items()
+        }
+        return cls(**fields)
+
+
+def _covariance(signal: FloatArray) -> FloatArray:
+    return signal @ signal.T / signal.shape[1]
+
+
+def _power(covariances: FloatArray) -> FloatArray:
+    return covariances.diagonal(0, 1, 2).mean(axis=1)
+
+
+def _deviations(signal: FloatArray) -> FloatArray:
+    return signal.std(axis=1, keepdims=True).clip(np.finfo(float).tiny)
+
+
+def _excess(covariance: FloatArray, usual: FloatArray) -> FloatArray:
+    """Each channel's variance that no other shares, over its usual one, and over the median's."""
+    scale = np.median(covariance.diagonal() / usual.diagonal())
+    regular = covariance + SHRINKAGE * scale * np.diag(usual.diagonal())
+    growth = np.linalg.inv(usual).diagonal() / np.linalg.inv(regular).diagonal()
+    return growth / np.median(growth)
