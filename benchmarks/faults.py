@@ -12,6 +12,7 @@ import torch
 
 import bcirobust as br
 from bcirobust.perturbations.faults import FAULTS, Lots, NotRun
+from bcirobust.recordings.discovery import by_pattern
 from bcirobust.registry import CLASSICAL, NETWORKS, VICTIMS
 
 Case = tuple[Any, list[Any]]
@@ -23,7 +24,8 @@ def cases(folder: Path, dataset: str) -> Iterator[Case]:
     if dataset == "eegmmidb":
         path, hands = folder / "eegmmidb/S{subject}R{run}.edf", {"T1": "left", "T2": "right"}
         people = [
-            br.prepare(path, paradigm="imagery", subject=s, events=hands) for s in range(1, 17)
+            br.prepare(path, paradigm="imagery", subject=s, events=hands)
+            for s in by_pattern(str(path))
         ]
         parts = [part for person in people for part in person]
         yield parts[:16], parts[16:]
@@ -56,7 +58,7 @@ def measured(train: Any, tests: list[Any]) -> Iterator[dict[str, Any]]:
                 trials = (
                     test
                     if fault == "clean"
-                    else FAULTS[fault].apply(test, FAULTS[fault].sizes[1], Lots(0))
+                    else FAULTS[fault].apply(test, FAULTS[fault].sizes[1], Lots.for_person(test, 0))
                 )
             except NotRun:
                 continue

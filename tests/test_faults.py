@@ -13,10 +13,12 @@ from sklearn.pipeline import make_pipeline
 import bcirobust as br
 from bcirobust.channels import positions
 from bcirobust.evaluation.stress import electrode_scores
+from bcirobust.filters import slow_band_pass
 from bcirobust.perturbations import faults
 from bcirobust.perturbations.faults import FAULTS, Lots, NotRun
 from bcirobust.reporting.report.faults import findings
 from bcirobust.reporting.tables.faults import summarise, typed
+from bcirobust.speller.ssvep.cca import Cca
 from planted import HANDS, cued
 from support import simulated_raw
 
@@ -77,7 +79,7 @@ def test_at_severity_2_an_eighth_of_the_channels_is_flat_or_five_times_as_loud(
     assert set(is_failed.sum(axis=1)) == {n_failed}
     assert len(np.unique(is_failed, axis=0)) > 1
     assert loose.std(axis=2)[is_failed] == pytest.approx(
-        5 * test.signals.std(axis=2)[is_failed], rel=0.06
+        5 * slow_band_pass(test.signals, (0.5, 117), 240).std(axis=2)[is_failed], rel=0.06
     )
     assert (loose[~is_failed] == test.signals[~is_failed]).all()
     assert abs(np.corrcoef(loose[is_failed].ravel(), test.signals[is_failed].ravel())[0, 1]) < 0.06
@@ -210,11 +212,8 @@ def test_no_fault_or_guard_lets_a_later_trial_change_what_the_decoder_gets(parad
 
 
 @pytest.mark.parametrize("name", ["flat", "loose"])
-@pytest.mark.parametrize("is_referenced", [False, True])
-def test_the_guard_repairs_the_failed_channels_and_no_others(name, is_referenced):
-    train, test = (
-        t.changed(lambda _, s: s - is_referenced * s.mean(axis=0)) for t in trials("p300")
-    )
+def test_the_guard_repairs_the_failed_channels_and_no_others(name):
+    train, test = trials("p300")
     guard, faulty = br.fit("lda", train, guard=True).guard, FAULTS[name].apply(test, 1 / 8, LOTS)
     repaired, is_failed = guard(faulty).signals, (faulty.signals != test.signals).any(axis=2)
     assert (guard(test).signals == test.signals).all()
@@ -224,9 +223,62 @@ def test_the_guard_repairs_the_failed_channels_and_no_others(name, is_referenced
 
 @pytest.mark.parametrize("name", ["gain", "mains", "cap_shift"])
 def test_the_guard_keeps_channels_that_still_tell_something(name):
-    faulty = FAULTS[name].apply(trials("ssvep")[1], FAULTS[name].sizes[1], LOTS)
+    faulty = FAULTS[name].apply(trials("ssvep")[1], FAULTS[name].sizes[2], LOTS)
     is_repaired = (guarded("ssvep", "cca").guard(faulty).signals != faulty.signals).any(axis=2)
     assert is_repaired.mean() < 0.03
+
+
+def test_an_average_reference_spreads_a_loose_electrode_and_the_guard_still_finds_it():
+    train, test = (
+        t.changed(lambda _, signal: signal - signal.mean(axis=0)) for t in trials("p300")
+    )
+    faulty = FAULTS["loose"].apply(test, 1 / 8, LOTS)
+    repaired = br.fit("lda", train, guard=True).guard(faulty)
+    assert (faulty.is_average_referenced, repaired.is_average_referenced) == (True, True)
+    before, after = (np.std(own.signals - test.signals, axis=2) for own in (faulty, repaired))
+    assert before.min() > 0.2 * test.signals.std()
+    assert after.mean() < 0.3 * before.mean()
+
+
+def test_one_very_loud_channel_of_three_is_the_one_that_is_repaired():
+    train, test = trials("p300")
+    guard = br.fit("lda", train, channels=list(train.channels[:3]), guard=True).guard
+    noise = np.random.default_rng(0).normal(size=test.signals.shape[2]) * test.signals.std()
+    loud = test.changed(lambda _, signal: signal + 80 * np.eye(len(signal))[:, :1] * noise)
+    assert np.flatnonzero((guard(loud).signals != loud.signals).any(axis=(0, 2))).tolist() == [0]
+
+
+def test_a_guarded_decoder_predicts_a_recording_whose_electrode_is_really_dead():
+    raw = simulated_raw("imagery", n_channels=22, n_trials=90)
+    frame = guarded("imagery", "tangent").predict(raw.apply_function(lambda x: 0 * x, ["C3"]))
+    assert len(frame) == 90
+    assert np.mean(frame.predicted == frame.label) > 0.7
+
+
+def test_people_draw_their_own_lots_and_a_small_cap_states_its_real_count():
+    train, test = trials("p300")
+    decoder = br.fit("lda", train)
+    first, second = (
+        br.stress(decoder, replace(test, subject=s), faults=["gain", "flat"]) for s in "12"
+    )
+    assert (first.flash_auc != second.flash_auc).all()
+    assert first["size"].tolist() == [1, 3, 6, 1, 2, 4]
+
+
+def test_a_victim_class_that_raises_under_a_fault_stops_there_and_no_more():
+    train, test = trials("ssvep")
+    table = br.stress(br.fit(Touchy, train), test, faults=["flat", "gain"])
+    assert (
+        table.reason.str.startswith("stops: `decide` failed with").tolist()
+        == [True] * 3 + [False] * 3
+    )
+
+
+class Touchy(Cca):
+    def decide(self, encoded):
+        if encoded.std(dim=-1).min() < 1e-6:
+            raise ValueError("a flat channel")
+        return super().decide(encoded)
 
 
 def test_a_repair_keeps_the_rank_for_a_decoder_of_covariances():
@@ -271,7 +323,7 @@ def test_a_decoder_that_stops_on_a_flat_channel_is_reported_and_a_guard_saves_it
     assert plain.reason.str.startswith("stops: ").all()
     assert safe.score.notna().all()
     assert next(findings({"fault_summary": summarise(plain)})).startswith(
-        "Pipeline gives no answer at all under flat: "
+        "Pipeline gives no answer under flat: "
     )
 
 
@@ -294,7 +346,10 @@ def known(losses, subject="1", at_chance=False, auc=np.nan, reasons=None):
     return [
         keys
         | {"subject": subject, "fault": fault, "severity": severity, "at_chance": at_chance}
-        | {"size": FAULTS[fault].sizes[severity - 1], "unit": FAULTS[fault].unit}
+        | {
+            "size": 1 if fault == "loose" else FAULTS[fault].sizes[severity - 1],
+            "unit": FAULTS[fault].unit,
+        }
         | {"clean_score": 0.9, "score": 0.9 - lost * severity / 2, "clean_flash_auc": auc}
         | {
             "flash_auc": auc - 0.2 * (fault == "gain"),
@@ -313,7 +368,7 @@ def known(losses, subject="1", at_chance=False, auc=np.nan, reasons=None):
             + known({"gain": 0.1, "loose": 0.4}, "2")
             + known({"gain": 0.8, "loose": 0}, "3", True),
             [
-                "For cca, the worst everyday fault is loose (1/8 of the channels), which takes "
+                "For cca, the worst everyday fault is loose (1 channel), which takes "
                 "its score from 90% to 60%."
             ],
         ),
@@ -324,7 +379,12 @@ def known(losses, subject="1", at_chance=False, auc=np.nan, reasons=None):
                 "AUC from 0.90 to 0.70, and its score from 90% to 90%."
             ],
         ),
-        (known({"gain": 0.005}), ["No everyday fault costs cca a point at severity 2."]),
+        (known({"gain": 0.005}), ["At severity 2, cca loses less than a point to gain."]),
+        (
+            known({"flat": 0}, at_chance=True)
+            + known({"flat": 0}, "2", True, reasons={("flat", 3): "stops: so"}),
+            ["cca gives no answer for some subjects under flat from severity 3: so"],
+        ),
         (known({"gain": 0.3}, at_chance=True), []),
         (
             known(

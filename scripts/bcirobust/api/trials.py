@@ -16,6 +16,7 @@ from bcirobust.imagery import prepare as imagery
 from bcirobust.recordings import discovery
 from bcirobust.recordings.dataset import PARADIGMS, Dataset
 from bcirobust.recordings.given import Given, as_runs
+from bcirobust.recordings.labels import ONLY_SUBJECT
 from bcirobust.recordings.recording import Recording
 from bcirobust.recordings.trials import UNNAMED, WRONG_UNIT, Recorded
 from bcirobust.registry import SPELLERS
@@ -100,7 +101,7 @@ def _opened(
         )
     path = dataset.entry.path or ""
     if dataset.source == "recordings" and "{subject}" not in path and not Path(path).is_dir():
-        return dataset.subjects[discovery.ONLY_SUBJECT].recordings(), subject
+        return dataset.subjects[ONLY_SUBJECT].recordings(), subject
     names = (
         discovery.select([subject], dataset.subjects, "subject")
         if subject

@@ -26,6 +26,8 @@ SHRINKAGE = 1e-3
 DEAD = 1e-3
 """A channel's share of its usual power, relative to the others."""
 LEAST_LIMIT, LIMIT_MARGIN, USUAL_QUANTILE = 6.0, 2.0, 0.98
+SHARE_ODDS, NOTHING_SHARED = 3.0, 0.95
+"""The odds of a failed channel's own share have grown so many times, or that share is so large."""
 N_FREQUENCIES = 129
 
 
@@ -33,6 +35,9 @@ N_FREQUENCIES = 129
 class Guard:
     channels: tuple[str, ...]
     band: tuple[float, float]
+    is_averaged: bool
+    """Whether the reference is the average, which spreads a fault over all channels. The guard then
+    works with the median as the reference."""
     covariance: FloatArray
     """Of the band-passed channels, with a mean variance of 1."""
     limits: FloatArray
@@ -49,7 +54,9 @@ class Guard:
     ) -> Self:
         own_band = max(LOWEST_HZ, band[0]), min(band[1], 0.45 * min(p.rate for p in people))
         nothing = np.zeros(0)
-        guard = cls(tuple(channels), own_band, nothing, nothing, nothing)
+        guard = cls(
+            tuple(channels), own_band, people[0].is_average_referenced, nothing, nothing, nothing
+        )
         covariances = np.array([_covariance(signal) for signal, _ in guard._filtered(people)])
         mean = np.mean(covariances / _power(covariances)[:, None, None], axis=0)
         guard = replace(guard, covariance=mean + SHRINKAGE * np.diag(mean.diagonal()))
@@ -69,19 +76,22 @@ class Guard:
         rows = np.array(rows_of(self.channels, trials.channels))
 
         def repair(_: int, signal: FloatArray) -> FloatArray:
-            covariance = _covariance(self._passed(signal[rows], trials.rate))
-            if (is_failed := self.failed(covariance)).any():
-                signal[rows[is_failed]] = self._foretold(
-                    signal[rows], is_failed, covariance, trials.rate
-                )
-            return signal
+            own = self._referenced(signal[rows])
+            covariance = _covariance(self._passed(own, trials.rate))
+            if not (is_failed := self.failed(covariance)).any():
+                return signal
+            mending = self._foretold(own, is_failed, covariance, trials.rate) - own[is_failed]
+            signal[rows[is_failed]] += mending
+            return signal - self.is_averaged * mending.sum(axis=0) / len(signal)
 
         return trials.changed(repair)
 
     def failed(self, covariance: FloatArray) -> BoolArray:
         """Of a band-passed trial's channels: all that are dead, and noisy ones up to half."""
         powers = covariance.diagonal() / self.covariance.diagonal()
-        is_failed = powers <= DEAD * np.quantile(powers, 0.75)
+        is_failed = powers <= DEAD * max(
+            np.quantile(powers, 0.5, method="lower"), 1e-9 * powers.max()
+        )
         if is_failed.all():
             return ~is_failed
         while np.sum(~is_failed) > max(
@@ -90,6 +100,7 @@ class Guard:
             left = np.flatnonzero(~is_failed)
             among = np.ix_(left, left)
             beyond = _excess(covariance[among], self.covariance[among]) / self.limits[left]
+            beyond *= _shares_less(covariance[among], self.covariance[among])
             if beyond.max() <= 1:
                 break
             is_failed[left[beyond.argmax()]] = True
@@ -126,6 +137,11 @@ class Guard:
         hertz, power = scipy.signal.welch(residuals / _deviations(residuals), rate, nperseg=length)
         return np.sqrt(np.interp(self._hertz, hertz, power.mean(axis=0), right=0))
 
+    def _referenced(self, signal: FloatArray) -> FloatArray:
+        if not self.is_averaged:
+            return signal
+        return signal - np.median(signal - signal.mean(axis=1, keepdims=True), axis=0)
+
     def _passed(self, signal: FloatArray, rate: float) -> FloatArray:
         return band_pass(signal - signal.mean(axis=1, keepdims=True), self.band, rate)
 
@@ -134,7 +150,7 @@ class Guard:
             rows = rows_of(self.channels, trials.channels)
             for trial in range(len(trials)):
                 signal = trials.signals[trial, rows, trials.span(trial)].astype(float)
-                yield self._passed(signal, trials.rate), trials.rate
+                yield self._passed(self._referenced(signal), trials.rate), trials.rate
 
     def stored(self) -> dict[str, Any]:
         return {
@@ -163,9 +179,23 @@ def _deviations(signal: FloatArray) -> FloatArray:
     return signal.std(axis=1, keepdims=True).clip(np.finfo(float).tiny)
 
 
-def _excess(covariance: FloatArray, usual: FloatArray) -> FloatArray:
-    """Each channel's variance that no other shares, over its usual one, and over the median's."""
+def _unshared(covariance: FloatArray) -> FloatArray:
+    """Each channel's variance that no other one has any of."""
+    return 1 / np.linalg.inv(covariance).diagonal()
+
+
+def _shrunk(covariance: FloatArray, usual: FloatArray) -> FloatArray:
     scale = np.median(covariance.diagonal() / usual.diagonal())
-    regular = covariance + SHRINKAGE * scale * np.diag(usual.diagonal())
-    growth = np.linalg.inv(usual).diagonal() / np.linalg.inv(regular).diagonal()
+    return covariance + SHRINKAGE * scale * np.diag(usual.diagonal())
+
+
+def _excess(covariance: FloatArray, usual: FloatArray) -> FloatArray:
+    """How much each channel's unshared variance has grown, over the median channel's growth."""
+    growth = _unshared(_shrunk(covariance, usual)) / _unshared(usual)
     return growth / np.median(growth)
+
+
+def _shares_less(covariance: FloatArray, usual: FloatArray) -> BoolArray:
+    """Which channels have less in common with the others. A higher gain changes nothing here."""
+    now, before = (_unshared(own) / own.diagonal() for own in (_shrunk(covariance, usual), usual))
+    return (now > NOTHING_SHARED) | (now * (1 - before) > SHARE_ODDS * before * (1 - now))

@@ -9,7 +9,7 @@ import numpy as np
 from bcirobust.decoders.decoder import Decoder
 from bcirobust.decoders.guard import Guard
 from bcirobust.errors import DecoderError
-from bcirobust.perturbations.faults import Lots, flat
+from bcirobust.perturbations.faults import FAULTS, Lots
 from bcirobust.recordings.trials import Recorded
 
 AnyDecoder = TypeVar("AnyDecoder", bound=Decoder[Any])
@@ -35,7 +35,9 @@ def guarded(
     other = replace(decoder, guard=replace(guard, restores_variance=not guard.restores_variance))
     tried = [trials.first_seconds(TRIED_SECONDS / len(people)) for trials in people]
     faulty = [
-        flat(trials, TRIED_SHARE, Lots(seed)) for trials in tried for seed in range(TRIED_SEEDS)
+        FAULTS["flat"].apply(trials, TRIED_SHARE, Lots(seed))
+        for trials in tried
+        for seed in range(TRIED_SEEDS)
     ]
     measure = "flash_auc" if decoder.paradigm == "p300" else "score"
     first, second = (_quality(candidate, faulty, measure) for candidate in (usual, other))

@@ -9,7 +9,7 @@ import pandas as pd
 from bcirobust.chance import at_chance, commonest_share
 from bcirobust.decoders.decoder import Decoder
 from bcirobust.errors import DecoderError
-from bcirobust.perturbations.faults import FAULTS, Lots, NotRun, deadened
+from bcirobust.perturbations.faults import FAULTS, Lots, NotRun, deadened, referenced_like
 from bcirobust.progress import counted
 from bcirobust.recordings.trials import Recorded
 from bcirobust.settings import ImagerySettings, SpellerSettings
@@ -25,7 +25,11 @@ def fault_scores(
     decoders: Labelled, test: Recorded, settings: SpellerSettings | ImagerySettings
 ) -> pd.DataFrame:
     """A row for each decoder, fault and severity."""
-    lots, cleans, rows = Lots(settings.seed, settings.hum_hz), _cleans(decoders, test), []
+    lots, cleans, rows = (
+        Lots.for_person(test, settings.seed, settings.hum_hz),
+        _cleans(decoders, test),
+        [],
+    )
     for name in counted(settings.faults, "fault"):
         fault = FAULTS[name]
         for severity, size in enumerate(fault.sizes, start=1):
@@ -33,7 +37,12 @@ def fault_scores(
                 found = _measured(decoders, fault.apply(test, size, lots))
             except NotRun as reason:
                 found = [{"reason": f"not run: {reason}"}] * len(decoders)
-            keys = {"fault": name, "severity": severity, "size": float(size), "unit": fault.unit}
+            keys = {
+                "fault": name,
+                "severity": severity,
+                "size": float(fault.stated(test, size)),
+                "unit": fault.unit,
+            }
             rows += _rows(decoders, keys, found, cleans)
     return _table(rows)
 
@@ -49,7 +58,8 @@ def electrode_scores(decoders: Labelled, test: Recorded) -> pd.DataFrame:
 
 
 def _without(trials: Recorded, channel: str) -> Recorded:
-    return trials.changed(lambda _, signal: deadened(signal, [trials.channels.index(channel)]))
+    row = trials.channels.index(channel)
+    return referenced_like(trials, trials.changed(lambda _, signal: deadened(signal, [row])))
 
 
 def _cleans(decoders: Labelled, test: Recorded) -> list[dict[str, Any]]:

@@ -117,8 +117,10 @@ class ImageryDecoder(Decoder[RecordedImagery]):
 
     def _read(self, recordings: Iterable["Recording"], entry: DatasetEntry) -> RecordedImagery:
         from bcirobust.imagery.prepare import read_for
+        from bcirobust.recordings.selection import Needs
 
-        return read_for(self.front_end.channels, self.classes, recordings, entry, self.window)
+        needs = Needs(self.front_end.channels, repairs=bool(self.guard))
+        return read_for(needs, self.classes, recordings, entry, self.window)
 
     def decisions(self, normalised: NormalisedTrials) -> tuple[IntArray, FloatArray]:
         """Each trial's place among its classes, and the probability of that."""

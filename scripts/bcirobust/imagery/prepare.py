@@ -13,7 +13,7 @@ from bcirobust.recordings.reading import Reading
 from bcirobust.recordings.receipt import Receipt
 from bcirobust.recordings.recording import Recording
 from bcirobust.recordings.run import Run, read_runs
-from bcirobust.recordings.selection import Selection, select, select_for
+from bcirobust.recordings.selection import Needs, Selection, select, select_for
 from bcirobust.recordings.split import made_explicit
 from bcirobust.recordings.trials import shared_fields
 
@@ -37,7 +37,7 @@ def prepare(
 
 
 def read_for(
-    channels: Sequence[str],
+    needs: Needs,
     classes: Sequence[str],
     recordings: Iterable[Recording],
     entry: DatasetEntry,
@@ -59,7 +59,7 @@ def read_for(
         class_of = _own_classes(runs, entry)
     cuts = _windows(runs, class_of, window)
     reading = Reading.of(entry, {"window": list(window)})
-    return _trials(select_for(channels, runs, cuts, entry), cuts, classes, reading, "")
+    return _trials(select_for(needs, runs, cuts, entry), cuts, classes, reading, "")
 
 
 def _windows(

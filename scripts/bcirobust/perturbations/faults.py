@@ -1,26 +1,29 @@
 """Everyday faults, for the recorded trials of any paradigm. `docs/faults.md` gives their sources.
 
-Every trial draws its own lots, from the seed and its place alone. So all decoders meet the same
-faults, and no trial depends on a later one. Channels are drawn by name, whatever their order.
+Every trial draws its own lots, from the seed, its person and its place alone. So all decoders meet
+the same faults, and no trial depends on a later one. Channels are drawn by name, whatever their
+order.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
 from bcirobust.arrays import FloatArray, IntArray
-from bcirobust.channels import positions
 from bcirobust.errors import listed
-from bcirobust.filters import band_pass
+from bcirobust.filters import band_pass, slow_band_pass
 from bcirobust.perturbations import scalp
-from bcirobust.recordings.trials import Recorded
+from bcirobust.recordings.labels import ONLY_SUBJECT
+from bcirobust.recordings.trials import UNNAMED, Recorded
 
 Trials = TypeVar("Trials", bound=Recorded)
 
 LOOSE_NOISE = 5
 """Times the channel's deviation."""
+DRIFT_HZ = 0.5
+"""What lies below does not count towards that, since it depends on the amplifier."""
 POPS_PER_SECOND, POP_DECAY_SECONDS = 0.5, 0.2
 BLINKS_PER_SECOND, BLINK_SECONDS, GLANCE_SECONDS, GLANCE_SHARE = 0.25, 0.3, 0.6, 0.25
 BURSTS_PER_SECOND, BURST_SECONDS, MUSCLE_BAND = 0.5, 0.5, (20, 200)
@@ -36,12 +39,19 @@ class NotRun(Exception):
 class Lots:
     seed: int
     hum_hz: float = 50
+    subject: str = ONLY_SUBJECT
+
+    @classmethod
+    def for_person(cls, trials: Recorded, seed: int, hum_hz: float = 50) -> Self:
+        return cls(
+            seed, hum_hz, ONLY_SUBJECT if trials.subject.startswith(UNNAMED) else trials.subject
+        )
 
     def of_trial(self, trial: int) -> np.random.Generator:
-        return np.random.default_rng([self.seed, 1, trial])
+        return np.random.default_rng([self.seed, 1, trial, *self.subject.encode()])
 
     def of_session(self) -> np.random.Generator:
-        return np.random.default_rng([self.seed, 0])
+        return np.random.default_rng([self.seed, 0, *self.subject.encode()])
 
 
 def flat(trials: Trials, share: float, lots: Lots) -> Trials:
@@ -62,7 +72,10 @@ def loose(trials: Trials, share: float, lots: Lots) -> Trials:
     def change(trial: int, signal: FloatArray) -> FloatArray:
         rng = lots.of_trial(trial)
         rows = _failing(trials, share, rng)
-        deviations = signal[rows].std(axis=1, keepdims=True)
+        if not len(rows):
+            return signal
+        without_drift = slow_band_pass(signal[rows], (DRIFT_HZ, 0.49 * trials.rate), trials.rate)
+        deviations = without_drift.std(axis=1, keepdims=True)
         signal = deadened(signal, rows)
         signal[rows] += LOOSE_NOISE * deviations * rng.normal(size=(len(rows), signal.shape[1]))
         return signal
@@ -175,17 +188,30 @@ def markers(trials: Trials, milliseconds: float, lots: Lots) -> Trials:
     return trials.marked_late(delays)
 
 
+def referenced_like(sound: Recorded, faulty: Trials) -> Trials:
+    """An average reference is taken after an electrode has failed, and spreads its fault."""
+    if not sound.is_average_referenced:
+        return faulty
+    return faulty.changed(lambda _, signal: signal - signal.mean(axis=0))
+
+
 @dataclass(frozen=True)
 class Fault:
-    apply: Callable[..., Recorded]
+    change: Callable[..., Recorded]
     sizes: tuple[float, float, float]
-    """At severity 1, 2 and 3."""
+    """At severity 1, 2 and 3; a share, where the unit is `channels`."""
     unit: str
+
+    def apply(self, trials: Recorded, size: float, lots: Lots) -> Recorded:
+        return referenced_like(trials, self.change(trials, size, lots))
+
+    def stated(self, trials: Recorded, size: float) -> float:
+        return _n_failing(trials, size) if self.unit == "channels" else size
 
 
 FAULTS = {
-    "flat": Fault(flat, (1 / 16, 1 / 8, 1 / 4), "of the channels"),
-    "loose": Fault(loose, (1 / 16, 1 / 8, 1 / 4), "of the channels"),
+    "flat": Fault(flat, (1 / 16, 1 / 8, 1 / 4), "channels"),
+    "loose": Fault(loose, (1 / 16, 1 / 8, 1 / 4), "channels"),
     "pop": Fault(pop, (100, 300, 1000), "µV"),
     "blink": Fault(blink, (100, 200, 400), "µV at Fp1"),
     "muscle": Fault(muscle, (10, 30, 100), "µV RMS"),
@@ -205,9 +231,12 @@ def _per_channel(trials: Recorded, draws: FloatArray) -> FloatArray:
 
 
 def _failing(trials: Recorded, share: float, rng: np.random.Generator) -> IntArray:
-    """At least one. Those of a smaller share are among those of a larger."""
-    count = max(1, round(share * len(trials.channels))) if share else 0
-    return rng.permutation(_by_name(trials))[:count]
+    """Those of a smaller share are among those of a larger."""
+    return rng.permutation(_by_name(trials))[: _n_failing(trials, share)]
+
+
+def _n_failing(trials: Recorded, share: float) -> int:
+    return max(1, round(share * len(trials.channels))) if share else 0
 
 
 def _microvolt(trials: Recorded) -> float:
@@ -217,7 +246,7 @@ def _microvolt(trials: Recorded) -> float:
 
 
 def _placed(trials: Recorded) -> tuple[str, ...]:
-    if unknown := [name for name in trials.channels if name not in positions()]:
+    if unknown := [name for name in trials.channels if not scalp.has_place(name)]:
         raise NotRun(f"the place of {listed(unknown, 3)} is unknown")
     return trials.channels
 

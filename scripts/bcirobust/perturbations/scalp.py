@@ -12,10 +12,25 @@ EYES = np.array([[-0.032, 0.075, -0.025], [0.032, 0.075, -0.025]])
 """In metres, on the head of `channels.positions`: x to the right, y to the front, z up."""
 MUSCLE_REACH = 0.04
 """In metres: where a muscle's share has fallen to 0.6."""
+_STANDS_AT = {
+    "T3": "T7",
+    "T4": "T8",
+    "T5": "P7",
+    "T6": "P8",
+    "A1": "T9",
+    "A2": "T10",
+    "M1": "TP9",
+    "M2": "TP10",
+}
+"""The older names, and the nearest places to the ears and mastoids."""
+
+
+def has_place(channel: str) -> bool:
+    return _STANDS_AT.get(channel, channel) in positions()
 
 
 def places(channels: Sequence[str]) -> FloatArray:
-    return np.array([positions()[name] for name in channels])
+    return np.array([positions()[_STANDS_AT.get(name, name)] for name in channels])
 
 
 def eye_pattern(channels: Sequence[str], sideways: bool) -> FloatArray:

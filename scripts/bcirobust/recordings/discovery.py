@@ -8,12 +8,11 @@ from pathlib import Path
 
 from bcirobust.errors import InputError, listed, reading
 from bcirobust.recordings import patterns
-from bcirobust.recordings.labels import natural_order, same_label
+from bcirobust.recordings.labels import ONLY_SUBJECT, natural_order, same_label
 from bcirobust.recordings.public.sources import PublicSource
 from bcirobust.recordings.subject import SourceFile
 
 Files = dict[str, list[SourceFile]]
-ONLY_SUBJECT = "1"
 _BIDS_EXTENSIONS = [".edf", ".bdf", ".vhdr", ".set", ".fif"]
 _BIDS_NAME = re.compile(r"sub-[^_]+_.*eeg\.\w+")
 _BESIDE = {".vhdr": (".eeg", ".vmrk"), ".set": (".fdt",)}

@@ -1,7 +1,7 @@
 """Channels that hold no EEG: through a run, or in single trials."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Self
 
@@ -90,6 +90,13 @@ class Health:
                     )
                 notes.append(f"Channel {name} is kept, though {PurePath(file).name} marks it bad.")
         return kept, notes
+
+    def tolerating_failures(self) -> Self:
+        """As if a flat or wild channel were sound, unless the whole signal is."""
+        is_failed = np.isin(self.faults, [_FLAT, _HUGE])
+        is_tolerated = is_failed & ~is_failed.all(axis=1, keepdims=True)
+        faults = np.where(is_tolerated, "", self.faults)
+        return replace(self, faults=faults, is_lasting=self.is_lasting & ~is_tolerated)
 
     def check(self, needed: Sequence[str]) -> None:
         """A fitted decoder cannot do without any of its channels."""

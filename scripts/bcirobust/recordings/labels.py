@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+ONLY_SUBJECT = "1"
+"""The name of one whose path holds none."""
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d+")
 _DATE_DIGITS = 6
 

@@ -89,19 +89,29 @@ def select(
     return Selection(used, is_test[is_used], channels, receipt.notes), receipt
 
 
+@dataclass(frozen=True)
+class Needs:
+    """What a fitted decoder asks of new recordings."""
+
+    channels: Sequence[str]
+    repairs: bool
+    """Whether it has a guard, and so can do with channels that are flat or wild."""
+
+
 def select_for(
-    channels: Sequence[str], runs: Sequence[Run], cuts: Sequence[AnyCut], entry: DatasetEntry
+    needs: Needs, runs: Sequence[Run], cuts: Sequence[AnyCut], entry: DatasetEntry
 ) -> Selection[AnyCut]:
-    """Every sound trial, for a fitted decoder that reads these channels."""
+    """Every sound trial, for a fitted decoder."""
     _check_for_cues(runs, cuts)
     for run in runs:
         try:
-            rows_of(channels, run.channels)
+            rows_of(needs.channels, run.channels)
         except InputError as error:
             raise InputError(f"{run.file}: {error}") from None
-    names = tuple(runs[0].channels[row] for row in rows_of(channels, runs[0].channels))
+    names = tuple(runs[0].channels[row] for row in rows_of(needs.channels, runs[0].channels))
     cuts, notes = split.interleaved(cuts) if entry.paradigm == "imagery" else (cuts, [])
     health = Health.of(cuts)
+    health = health.tolerating_failures() if needs.repairs else health
     health.check(names)
     cuts = [cut.left_out(gap) for cut, gap in zip(cuts, health.gaps(), strict=True)]
     is_used, notes = np.array([not cut.flaw for cut in cuts]), [*notes, *_left_out(cuts)]

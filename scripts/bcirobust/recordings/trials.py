@@ -91,6 +91,12 @@ class Recorded:
             return None
         return unit_factor("µV", self.unit)
 
+    @property
+    def is_average_referenced(self) -> bool:
+        """Whether its channels add up to nothing, as the first trial shows."""
+        changes = np.diff(self.signals[0, :, self.span(0)].astype(float))
+        return len(self.channels) > 1 and bool(changes.mean(axis=0).std() < 1e-3 * changes.std())
+
     def span(self, trial: int) -> slice:
         """The samples of a trial's signal that are no padding."""
         return slice(0, self.lengths[trial])

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Self
@@ -96,10 +97,13 @@ class SpellerDecoder(Decoder[RecordedSpeller]):
 
     def measures(self, trials: RecordedSpeller) -> dict[str, float]:
         """P300 is read out at the most repeats that each character reaches."""
-        return self.facing(trials).measures()
+        is_ours = self.kind in VICTIMS[self.paradigm]
+        speller = self.facing(trials)
+        with nullcontext() if is_ours else blaming(self.name, "`decide`"):
+            return speller.measures()
 
     def _read(self, recordings: Iterable["Recording"], entry: DatasetEntry) -> RecordedSpeller:
-        return self.front_end.read(recordings, entry, self.reading)
+        return self.front_end.read(recordings, entry, self.reading, bool(self.guard))
 
     def _predict(self, trials: RecordedSpeller) -> pd.DataFrame:
         return pd.DataFrame(
@@ -137,7 +141,7 @@ class SpellerDecoder(Decoder[RecordedSpeller]):
             victim,
             kind,
             fitted_on=checkpoint["fitted_on"],
-            guard=Guard.restore(checkpoint["guard"]),
+            guard=Guard.restore(checkpoint.get("guard")),
         )
 
 

@@ -41,8 +41,11 @@ class SpellerFrontEnd(ABC):
         """The trials for a victim."""
 
     @abstractmethod
-    def read(self, recordings: Iterable["Recording"], entry: DatasetEntry, like: Reading) -> Any:
-        """All sound trials of new recordings."""
+    def read(
+        self, recordings: Iterable["Recording"], entry: DatasetEntry, like: Reading, repairs: bool
+    ) -> Any:
+        """All sound trials of new recordings. A decoder that `repairs` channels also gets
+        others."""
 
     def description(self) -> dict[str, Any]:
         return {

@@ -57,7 +57,7 @@ def faults(inputs: Inputs) -> Figure:
 def electrodes(inputs: Inputs) -> Figure:
     table = rated(inputs.table("fault_electrodes"))
     table = _named(table.assign(points=100 * loss(table)), "\n")
-    means = table.groupby(["name", "channel"], sort=False).points.mean()
+    means = table.groupby(["name", "channel"], sort=False).points.mean(skipna=False)
     limit, names = np.nanmax([LEAST_LIMIT / 5, means.abs().max()]), table.name.unique()
     figure, axes = theme.wrapped(len(names), 4, 2.2)
     for panel, name in zip(axes, names, strict=True):

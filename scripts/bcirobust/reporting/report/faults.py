@@ -1,7 +1,6 @@
 """The findings on everyday faults in plain words, from the tables."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import Any
 
 import pandas as pd
@@ -22,15 +21,16 @@ def findings(tables: Tables) -> Iterator[str]:
         yield from _worst(own)
     for decoder, own in table[table.reason.str.startswith("stops")].groupby("decoder", sort=False):
         cause = own.reason.iloc[0].removeprefix("stops: ")
-        yield f"{decoder} gives no answer at all under {listed(own.fault)}: {cause}"
+        who = " for some subjects" * bool(own.n_subjects.any())
+        yield f"{decoder} gives no answer{who} under {_faults(own)}: {cause}"
     left_out = table[table.reason.str.startswith("not run") & (table.n_subjects == 0)]
     for reason, own in left_out.groupby("reason", sort=False):
         yield f"Not run, since {reason.removeprefix('not run: ')}: {_faults(own)}."
 
 
-def _faults(left_out: pd.DataFrame) -> str:
+def _faults(rows: pd.DataFrame) -> str:
     """With their severities, unless it is all of them."""
-    least = left_out.groupby("fault", sort=False).severity.min()
+    least = rows.groupby("fault", sort=False).severity.min()
     return ", ".join(f"{fault} from severity {n}" if n > 1 else fault for fault, n in least.items())
 
 
@@ -42,16 +42,18 @@ def _worst(rows: pd.DataFrame) -> Iterator[str]:
     name = row.decoder + ("" if pd.isna(row.recipe) else f" ({row.recipe}, {row.protocol})")
     among = " that it answers under" * bool(rows.reason.str.startswith("stops").any())
     if row.loss < TRIFLE:
-        yield f"No everyday fault{among} costs {name} a point at severity {TOLD_SEVERITY}."
+        tried = listed(scored.fault)
+        yield f"At severity {TOLD_SEVERITY}, {name} loses less than a point to {tried}."
         return
     change = f"its score from {row.clean_score:.0%} to {row.score:.0%}"
     if pd.notna(row.flash_auc):
         change = (
             f"its flash AUC from {row.clean_flash_auc:.2f} to {row.flash_auc:.2f}, and {change}"
         )
-    size = Fraction(row.size).limit_denominator(100)
+    unit = "channel" if (row.size, row.unit) == (1, "channels") else row.unit
     yield (
-        f"For {name}, the worst everyday fault{among} is {row.fault} ({size} {row.unit}), which "
+        f"For {name}, the worst everyday fault{among} is {row.fault} ({row.size:.3g} {unit}), "
+        "which "
         "takes "
         f"{change}."
     )

@@ -42,14 +42,14 @@ def rated(rows: pd.DataFrame) -> pd.DataFrame:
 
 def summarise(scores: pd.DataFrame) -> pd.DataFrame:
     """Means over the subjects who have a score, with an interval over five or more."""
-    keys, rows = [*DECODER, "fault", "severity", "size", "unit"], []
+    keys, rows = [*DECODER, "fault", "severity", "unit"], []
     for values, group in rated(scores).groupby(keys, dropna=False, sort=False):
         scored = group[group.reason.isna()]
         low, high = interval(loss(scored), binary=False)
         reasons = group.reason.dropna().sort_values(ascending=False)  # "stops" before "not run"
         rows.append(
             dict(zip(keys, values, strict=True))
-            | {"subject": EVERYONE, **scored[MEASURES].mean()}
+            | {"subject": EVERYONE, "size": group["size"].mean(), **scored[MEASURES].mean()}
             | {"loss": loss(scored).mean(), "loss_low": low, "loss_high": high}
             | {"n_subjects": len(scored), "at_chance": group.at_chance.all()}
             | {"reason": next(iter(reasons), None)}

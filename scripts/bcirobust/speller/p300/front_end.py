@@ -84,10 +84,15 @@ class P300FrontEnd(SpellerFrontEnd):
         humless = notch(signal.astype(float), self.notches, 2 * NOTCH_HZ, self.rate)
         return FILTERS[self.filter](humless, self.band, self.rate).astype(np.float32)
 
-    def read(self, recordings: Iterable["Recording"], entry: DatasetEntry, like: Reading) -> Any:
+    def read(
+        self, recordings: Iterable["Recording"], entry: DatasetEntry, like: Reading, repairs: bool
+    ) -> Any:
+        from bcirobust.recordings.selection import Needs
         from bcirobust.speller.p300.prepare import read_for
 
-        return read_for(self.channels, recordings, entry, P300Settings.only(like.settings))
+        return read_for(
+            Needs(self.channels, repairs), recordings, entry, P300Settings.only(like.settings)
+        )
 
     def description(self) -> dict[str, Any]:
         return super().description() | {"filter": self.filter}

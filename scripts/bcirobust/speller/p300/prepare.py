@@ -1,6 +1,6 @@
 """From recordings to P300 trials."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from bcirobust.recordings.reading import Reading
 from bcirobust.recordings.receipt import Receipt
 from bcirobust.recordings.recording import Recording
 from bcirobust.recordings.run import Run, read_runs
-from bcirobust.recordings.selection import Selection, select, select_for
+from bcirobust.recordings.selection import Needs, Selection, select, select_for
 from bcirobust.recordings.trials import padded, shared_fields
 from bcirobust.settings import P300Settings
 from bcirobust.speller.p300.characters import Character, characters_of, check_mostly_sound, labelled
@@ -36,7 +36,7 @@ def prepare(
 
 
 def read_for(
-    channels: Sequence[str],
+    needs: Needs,
     recordings: Iterable[Recording],
     entry: DatasetEntry,
     settings: P300Settings,
@@ -50,7 +50,7 @@ def read_for(
         for character in (labelled(run, found[run], keyboard, entry) if entry.text else found[run])
     ]
     check_mostly_sound(characters, keyboard)
-    return _trials(select_for(channels, runs, characters, entry), keyboard, entry, settings, "")
+    return _trials(select_for(needs, runs, characters, entry), keyboard, entry, settings, "")
 
 
 def _characters(

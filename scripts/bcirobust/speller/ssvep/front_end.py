@@ -70,11 +70,14 @@ class SsvepFrontEnd(SpellerFrontEnd):
             seconds=recorded.seconds,
         )
 
-    def read(self, recordings: Iterable["Recording"], entry: DatasetEntry, like: Reading) -> Any:
+    def read(
+        self, recordings: Iterable["Recording"], entry: DatasetEntry, like: Reading, repairs: bool
+    ) -> Any:
+        from bcirobust.recordings.selection import Needs
         from bcirobust.speller.ssvep.prepare import read_for
 
         settings = SsvepSettings.only(like.settings)
-        return read_for(self.channels, self.targets, recordings, entry, settings)
+        return read_for(Needs(self.channels, repairs), self.targets, recordings, entry, settings)
 
 
 def _centred(recorded: RecordedSsvep, channels: Sequence[str], unit: str) -> FloatArray:

@@ -13,7 +13,7 @@ from bcirobust.recordings.reading import Reading
 from bcirobust.recordings.receipt import Receipt
 from bcirobust.recordings.recording import Recording
 from bcirobust.recordings.run import Run, read_runs
-from bcirobust.recordings.selection import Selection, select, select_for
+from bcirobust.recordings.selection import Needs, Selection, select, select_for
 from bcirobust.recordings.trials import shared_fields
 from bcirobust.settings import SsvepSettings
 from bcirobust.speller.recorded import RecordedSsvep
@@ -48,7 +48,7 @@ def prepare(
 
 
 def read_for(
-    channels: Sequence[str],
+    needs: Needs,
     targets: Mapping[str, float],
     recordings: Iterable[Recording],
     entry: DatasetEntry,
@@ -65,7 +65,7 @@ def read_for(
         else key_at.get(float(events[event]), "")
         for event, key in keys.items()
     }
-    selection = select_for(channels, runs, _windows(runs, key_of, settings), entry)
+    selection = select_for(needs, runs, _windows(runs, key_of, settings), entry)
     return _trials(selection, targets, Reading.of(entry, settings.plain("window")), "")
 
 
