@@ -42,6 +42,7 @@ TARGETS = {
             ("examples/paper.npz", 1),
         )
     },
+    f"{P300}/xdawn_riemann/faults.parquet": 1,
     f"{MODELS}/bnci2014_001/deep4/thesis/loso/1/seed-0.pt": 15,
     f"{MODELS}/bnci2014_001/deep4/tuned/loso/1/seed-0.pt": 11,
     f"{MODELS}/bnci2014_001/fbcsp/thesis/loso/1/seed-0.pt": 1,
