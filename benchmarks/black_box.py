@@ -42,7 +42,7 @@ def wrapped(decoder: Any, train: Any) -> Any:
 
 def compared(name: str, train: Any, test: Any) -> Iterator[dict[str, Any]]:
     decoder = br.fit(name, train)
-    ways = {
+    ways: dict[str, tuple[Any, Any]] = {
         "gradients": (decoder, STARTERS),
         "queries": (wrapped(decoder, train), STARTERS),
         "queries, no start": (wrapped(decoder, train), {train.paradigm: ()}),

@@ -18,13 +18,19 @@ import yaml
 from scipy.io import savemat
 
 from bcirobust.cli import workflow_folder
+from bcirobust.fields import Paradigm
+from bcirobust.recordings.dataset import Dataset
 from bcirobust.recordings.public.sources import PUBLIC, WADSWORTH
 from bcirobust.recordings.public.wang2016 import FLICKER_ONSET, ROWS
 from bcirobust.recordings.run import Run, read_runs
 from bcirobust.recordings.subject import Subject
-from spellers import simulated
 
 PAPER = {"attacks": ["paper"], "budgets_db": [], "delays_ms": [], "transfer": False}
+
+
+def simulated(paradigm: Paradigm, **keys: Any) -> Subject:
+    entry = {"source": "simulated", "paradigm": paradigm, "subjects": [1]} | keys
+    return Dataset.of("simulated", entry, "sizes").subjects["1"]
 
 
 def _runs(subject: Subject) -> list[Run]:

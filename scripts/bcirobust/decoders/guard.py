@@ -6,7 +6,7 @@ artefact that spreads over the cap, is shared, so a decoder keeps what those cha
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -22,22 +22,54 @@ Trials = TypeVar("Trials", bound=Recorded)
 
 LOWEST_HZ = 1.0
 """Drift below this is each electrode's own."""
-SHRINKAGE = 1e-3
+SHRINKAGE, ROUNDING = 1e-3, 1e-9
 DEAD = 1e-3
 """A channel's share of its usual power, relative to the others."""
 LEAST_LIMIT, LIMIT_MARGIN, USUAL_QUANTILE = 6.0, 2.0, 0.98
 SHARE_ODDS, NOTHING_SHARED = 3.0, 0.95
 """The odds of a failed channel's own share have grown so many times, or that share is so large."""
 N_FREQUENCIES = 129
+_ARRAYS = ("covariance", "limits", "spectrum")
 
 
 @dataclass(frozen=True)
-class Guard:
+class View:
+    """How the guard looks at a trial."""
+
     channels: tuple[str, ...]
     band: tuple[float, float]
     is_averaged: bool
     """Whether the reference is the average, which spreads a fault over all channels. The guard then
     works with the median as the reference."""
+
+    @property
+    def hertz(self) -> FloatArray:
+        return np.linspace(0, 2 * self.band[1], N_FREQUENCIES)
+
+    def spectrum(self, residuals: FloatArray, rate: float) -> FloatArray:
+        length = min(round(rate), residuals.shape[1])
+        hertz, power = scipy.signal.welch(residuals / _deviations(residuals), rate, nperseg=length)
+        return np.sqrt(np.interp(self.hertz, hertz, power.mean(axis=0), right=0))
+
+    def referenced(self, signal: FloatArray) -> FloatArray:
+        if not self.is_averaged:
+            return signal
+        return signal - np.median(signal - signal.mean(axis=1, keepdims=True), axis=0)
+
+    def passed(self, signal: FloatArray, rate: float) -> FloatArray:
+        return band_pass(signal - signal.mean(axis=1, keepdims=True), self.band, rate)
+
+    def of_all(self, people: Sequence[Recorded]) -> Iterator[tuple[FloatArray, float]]:
+        for trials in people:
+            rows = rows_of(self.channels, trials.channels)
+            for trial in range(len(trials)):
+                signal = trials.signals[trial, rows, trials.span(trial)].astype(float)
+                yield self.passed(self.referenced(signal), trials.rate), trials.rate
+
+
+@dataclass(frozen=True)
+class Guard:
+    view: View
     covariance: FloatArray
     """Of the band-passed channels, with a mean variance of 1."""
     limits: FloatArray
@@ -53,50 +85,39 @@ class Guard:
         cls, people: Sequence[Recorded], channels: Sequence[str], band: Sequence[float]
     ) -> Self:
         own_band = max(LOWEST_HZ, band[0]), min(band[1], 0.45 * min(p.rate for p in people))
-        nothing = np.zeros(0)
-        guard = cls(
-            tuple(channels), own_band, people[0].is_average_referenced, nothing, nothing, nothing
-        )
-        covariances = np.array([_covariance(signal) for signal, _ in guard._filtered(people)])
+        view = View(tuple(channels), own_band, people[0].is_average_referenced)
+        covariances = np.array([_covariance(signal) for signal, _ in view.of_all(people)])
         mean = np.mean(covariances / _power(covariances)[:, None, None], axis=0)
-        guard = replace(guard, covariance=mean + SHRINKAGE * np.diag(mean.diagonal()))
-        excesses = [_excess(own, guard.covariance) for own in covariances]
-        usual, precision = (
-            np.quantile(excesses, USUAL_QUANTILE, axis=0),
-            np.linalg.inv(guard.covariance),
-        )
-        spectra = [
-            guard._spectrum(precision @ signal, rate) for signal, rate in guard._filtered(people)
-        ]
-        limits = np.maximum(LEAST_LIMIT, LIMIT_MARGIN * usual)
-        return replace(guard, limits=limits, spectrum=np.median(spectra, axis=0))
+        usual = mean + SHRINKAGE * np.diag(mean.diagonal())
+        excesses = np.quantile([_excess(own, usual) for own in covariances], USUAL_QUANTILE, axis=0)
+        limits, unsharing = np.maximum(LEAST_LIMIT, LIMIT_MARGIN * excesses), np.linalg.inv(usual)
+        spectra = [view.spectrum(unsharing @ signal, rate) for signal, rate in view.of_all(people)]
+        return cls(view, usual, limits, np.median(spectra, axis=0))
 
     def __call__(self, trials: Trials) -> Trials:
         """Each trial is judged and repaired on its own."""
-        rows = np.array(rows_of(self.channels, trials.channels))
+        rows = np.array(rows_of(self.view.channels, trials.channels))
 
         def repair(_: int, signal: FloatArray) -> FloatArray:
-            own = self._referenced(signal[rows])
-            covariance = _covariance(self._passed(own, trials.rate))
+            own = self.view.referenced(signal[rows])
+            covariance = _covariance(self.view.passed(own, trials.rate))
             if not (is_failed := self.failed(covariance)).any():
                 return signal
             mending = self._foretold(own, is_failed, covariance, trials.rate) - own[is_failed]
             signal[rows[is_failed]] += mending
-            return signal - self.is_averaged * mending.sum(axis=0) / len(signal)
+            return signal - self.view.is_averaged * mending.sum(axis=0) / len(signal)
 
         return trials.changed(repair)
 
     def failed(self, covariance: FloatArray) -> BoolArray:
         """Of a band-passed trial's channels: all that are dead, and noisy ones up to half."""
         powers = covariance.diagonal() / self.covariance.diagonal()
-        is_failed = powers <= DEAD * max(
-            np.quantile(powers, 0.5, method="lower"), 1e-9 * powers.max()
-        )
+        living = max(np.quantile(powers, 0.5, method="lower"), ROUNDING * powers.max())
+        is_failed = powers <= DEAD * living
         if is_failed.all():
             return ~is_failed
-        while np.sum(~is_failed) > max(
-            2, len(powers) / 2
-        ):  # without one, the others may look sound
+        fewest_left = max(2, len(powers) / 2)
+        while np.sum(~is_failed) > fewest_left:  # without the worst, the others may look sound
             left = np.flatnonzero(~is_failed)
             among = np.ix_(left, left)
             beyond = _excess(covariance[among], self.covariance[among]) / self.limits[left]
@@ -124,47 +145,22 @@ class Guard:
         """Of unit variance in the band. The trial seeds it, so a repair is always the same."""
         rng = np.random.default_rng(np.argsort(like[0, :: like.shape[1] // 16 + 1]))
         hertz = np.fft.rfftfreq(like.shape[1], 1 / rate)
-        amplitudes = np.interp(hertz, self._hertz, self.spectrum, right=0)
+        amplitudes = np.interp(hertz, self.view.hertz, self.spectrum, right=0)
         noise = np.fft.irfft(np.fft.rfft(rng.normal(size=like.shape)) * amplitudes, like.shape[1])
-        return noise / self._passed(noise, rate).std(axis=1, keepdims=True)
-
-    @property
-    def _hertz(self) -> FloatArray:
-        return np.linspace(0, 2 * self.band[1], N_FREQUENCIES)
-
-    def _spectrum(self, residuals: FloatArray, rate: float) -> FloatArray:
-        length = min(round(rate), residuals.shape[1])
-        hertz, power = scipy.signal.welch(residuals / _deviations(residuals), rate, nperseg=length)
-        return np.sqrt(np.interp(self._hertz, hertz, power.mean(axis=0), right=0))
-
-    def _referenced(self, signal: FloatArray) -> FloatArray:
-        if not self.is_averaged:
-            return signal
-        return signal - np.median(signal - signal.mean(axis=1, keepdims=True), axis=0)
-
-    def _passed(self, signal: FloatArray, rate: float) -> FloatArray:
-        return band_pass(signal - signal.mean(axis=1, keepdims=True), self.band, rate)
-
-    def _filtered(self, people: Sequence[Recorded]) -> Iterator[tuple[FloatArray, float]]:
-        for trials in people:
-            rows = rows_of(self.channels, trials.channels)
-            for trial in range(len(trials)):
-                signal = trials.signals[trial, rows, trials.span(trial)].astype(float)
-                yield self._passed(self._referenced(signal), trials.rate), trials.rate
+        return noise / self.view.passed(noise, rate).std(axis=1, keepdims=True)
 
     def stored(self) -> dict[str, Any]:
-        return {
-            k: torch.tensor(v) if isinstance(v, np.ndarray) else v for k, v in vars(self).items()
-        }
+        arrays = {name: torch.tensor(getattr(self, name)) for name in _ARRAYS}
+        return vars(self) | arrays | {"view": vars(self.view)}
 
     @classmethod
     def restore(cls, stored: Mapping[str, Any] | None) -> Self | None:
         if stored is None:
             return None
-        fields: dict[str, Any] = {
-            k: v.numpy() if torch.is_tensor(v) else v for k, v in stored.items()
-        }
-        return cls(**fields)
+        covariance, limits, spectrum = (stored[name].numpy() for name in _ARRAYS)
+        return cls(
+            View(**stored["view"]), covariance, limits, spectrum, stored["restores_variance"]
+        )
 
 
 def _covariance(signal: FloatArray) -> FloatArray:

@@ -126,7 +126,7 @@ def muscle(trials: Trials, microvolts: float, lots: Lots) -> Trials:
 
     def change(trial: int, signal: FloatArray) -> FloatArray:
         rng = lots.of_trial(trial)
-        noise = band_pass(rng.normal(size=signal.shape[1]), band, trials.rate)
+        noise = band_pass(rng.normal(size=signal.shape[1:]), band, trials.rate)
         for since in _events(signal, trials.rate, BURSTS_PER_SECOND, BURST_SECONDS, rng):
             during = (since >= 0) & (since < BURST_SECONDS)
             burst = noise[during] / noise[during].std()
@@ -177,7 +177,9 @@ def cap_shift(trials: Trials, millimetres: float, lots: Lots) -> Trials:
 def markers(trials: Trials, milliseconds: float, lots: Lots) -> Trials:
     """Each marker comes so late, give or take a quarter. A trial with no room stays on time."""
     delay = milliseconds / 1000 * trials.rate
-    has_room = np.isfinite(trials.tails[..., : round((1 + JITTER) * delay)]).all(axis=(1, 2))
+    has_room = np.array(
+        [np.isfinite(t[:, : round((1 + JITTER) * delay)]).all() for t in trials.tails]
+    )
     if has_room.sum() < min(FEWEST_WITH_ROOM * len(trials), max(1, len(trials) - 1)):
         raise NotRun("the epochs end with the window, which leaves no room")
 
