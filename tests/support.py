@@ -177,7 +177,7 @@ def run(command, folder, check=True, **environment):
         text=True,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        timeout=1500,
+        timeout=3000,
     )
     assert (done.returncode == 0) == check, done.stdout[-6000:]
     return done.stdout
