@@ -6,6 +6,7 @@ import pytest
 
 from bcirobust.recordings.audit import audit
 from bcirobust.reporting.report import imagery
+from bcirobust.reporting.tables.imagery import thesis_table
 from known import DATASET, fold, imagery_tables
 
 
@@ -171,3 +172,9 @@ def test_a_decoder_that_was_trained_elsewhere_is_never_said_to_meet_a_new_person
     (sentence,) = (line for line in imagery.findings(tables) if "deployed" in line)
     assert sentence.startswith("Trained elsewhere, where chance is 50%: deployed scores 80.0%")
     assert tables["imagery_scores"].query("model == 'deployed'").protocol.tolist() == protocols
+
+
+@pytest.mark.parametrize("name", ["simulated", "average"])
+def test_a_dataset_may_be_named_like_a_column_of_the_thesis_table(name):
+    drops = imagery_tables(fold("within", 0.9), fold("loso", 0.7))["imagery_drop"]
+    assert thesis_table(drops.assign(dataset=name))[f"{name} data"].tolist() == pytest.approx([50])

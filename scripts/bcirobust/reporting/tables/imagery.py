@@ -181,6 +181,7 @@ def thesis_table(drops: pd.DataFrame) -> pd.DataFrame:
     keys = ["simulated", "recipe", "protocol", "model", "values"]
     rows = rows[(rows["values"] == "ours") | rows["drop"].notna()]
     table = 100 * rows.pivot(index=keys, columns="dataset", values="drop")
+    table = table.rename(columns={name: f"{name} data" for name in (*keys, "average")})
     return table.assign(average=table.mean(axis=1)).rename_axis(columns=None).reset_index()
 
 
