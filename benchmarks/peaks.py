@@ -45,6 +45,7 @@ TARGETS = {
     f"{P300}/xdawn_riemann/faults.parquet": 1,
     f"{MODELS}/bnci2014_001/deep4/thesis/loso/1/seed-0.pt": 15,
     f"{MODELS}/bnci2014_001/deep4/tuned/loso/1/seed-0.pt": 11,
+    f"{MODELS}/bnci2014_001/deep4/tuned/pooled/all/seed-0.pt": 11,
     f"{MODELS}/bnci2014_001/fbcsp/thesis/loso/1/seed-0.pt": 1,
     f"{GRAZ}/1/deep4/thesis/loso/seed-0/maps.parquet": 1,
     f"{GRAZ}/1/deep4/tuned/loso/seed-0/calibration.parquet": 6,

@@ -20,7 +20,12 @@ IN_PAPER = re.compile(
 def requests(folder, study, *targets, profile="slurm-gpu"):
     """By each job's first output. Files of the measured sizes stand in for the recordings and for
     what the jobs before it make."""
-    for name, size in PEAKS["bytes"].items():
+    every_seed = {
+        name.replace("seed-0.pt", f"seed-{seed}.pt"): size
+        for name, size in PEAKS["bytes"].items()
+        for seed in range(3)
+    }
+    for name, size in every_seed.items():
         path = folder / name.replace("/benchmark/", f"/{study}/")
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("w") as file:
