@@ -133,3 +133,14 @@ def test_stacked_seeds_train_in_one_job_and_leave_a_checkpoint_each(tmp_path):
         for target in targets
     )
     assert not torch.equal(first, second)
+
+
+def test_as_a_module_the_manuals_hook_fails_the_run_for_a_faulty_decoder(tmp_path):
+    (tmp_path / "lab.py").write_text("def make(): return 3")
+    write_config(tmp_path, CONFIG | {"ssvep": {"victims": ["lab:make"]}})
+    (snakefile,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/cluster.md").read_text(), re.S)
+    (tmp_path / "Snakefile").write_text(snakefile.replace("<checkout>", str(ROOT)))
+    output = snakemake(
+        tmp_path, "results/mine/models/d/lab:make/1.pt", workflow=tmp_path, check=False
+    )
+    assert "Error: decoder lab:make: int is no torch module" in output
