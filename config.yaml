@@ -25,6 +25,9 @@ studies:
       recipes: [tuned, adapted]
       protocols: [within, loso, loso_all]
       calibration_trials: [20]
+      budgets_db: [10, 16, 22, 28, 34]
+      steps: 15
+      attacked_subjects: 1
       recipe_settings:
         tuned: {epochs_within: 1, epochs_across: 1, min_steps: 120, finetune_steps: 40}
 
@@ -41,7 +44,7 @@ studies:
         bnci2015_001: {source: bnci2015_001}
     ssvep: &as_published {attacks: [paper], budgets_db: [], transfer: false, trim_band: false, mains: none, faults: []}
     p300: {<<: *as_published, filter: causal}
-    imagery: {recipes: [thesis], faults: []}
+    imagery: {recipes: [thesis], faults: [], shortcuts: false, budgets_db: []}
 
   # Everything that goes beyond the papers, on their datasets and with all 35 SSVEP subjects.
   benchmark:
@@ -58,9 +61,9 @@ studies:
       attacks: [paper, margin, jitter, evasive, sinusoid]
       calibration_blocks: 3
     imagery:
-      models: [eegnet, shallow, deep4, tangent, fbcsp]
+      models: [eegnet, shallow, deep4, ensemble, tangent, fbcsp]
       recipes:
-        [tuned, thesis, adapted, balanced, no_alignment, no_recombination, no_mirror, no_flip,
-         no_stretch, no_smoothing, no_warmup]
+        [tuned, thesis, adapted, balanced, no_alignment, no_floor, no_recombination, no_mirror,
+         no_flip, no_stretch, no_smoothing, no_warmup]
       protocols: [within, loso, loso_all]
       seeds: [0, 1, 2]

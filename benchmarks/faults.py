@@ -12,9 +12,10 @@ import pandas as pd
 import torch
 
 import bcirobust as br
-from bcirobust.perturbations.faults import FAULTS, Lots, NotRun
+from bcirobust.errors import NotRun
+from bcirobust.perturbations.faults import FAULTS, Lots
 from bcirobust.recordings.discovery import by_pattern
-from bcirobust.registry import CLASSICAL, NETWORKS, VICTIMS
+from bcirobust.registry import MODELS, VICTIMS
 
 Case = tuple[Any, list[Any]]
 """Training trials, and the test trials of each subject who is scored."""
@@ -22,7 +23,7 @@ Case = tuple[Any, list[Any]]
 
 DRAWS = dict.fromkeys(["exoskeleton", "muse", "physionet"], 10)
 """Of each fault, where one test trial is worth a point or more."""
-HANDS = {"paradigm": "imagery", "events": {"T1": "left", "T2": "right"}}
+HANDS: dict[str, Any] = {"paradigm": "imagery", "events": {"T1": "left", "T2": "right"}}
 FLICKER = {"paradigm": "ssvep", "calibration_blocks": 2}
 # Each dataset's path, its subjects, and how it is read. A path with a star gives a case a file.
 WITHIN: dict[str, tuple[str, tuple[int, ...], dict[str, Any]]] = {
@@ -80,7 +81,7 @@ def cases(folder: Path, dataset: str) -> Iterator[Case]:
 
 def measured(train: Any, tests: list[Any], n_draws: int) -> Iterator[dict[str, Any]]:
     paradigm = tests[0].paradigm
-    names = VICTIMS.get(paradigm) or NETWORKS | CLASSICAL
+    names = VICTIMS.get(paradigm) or MODELS
     guarded = [br.fit(name, train, guard=True) for name in names]
     decoders = [*guarded, *(replace(decoder, guard=None) for decoder in guarded)]
     for test, seed, name in product(tests, range(n_draws), ["clean", *FAULTS]):

@@ -29,7 +29,7 @@ rule prepare_imagery:
 # Everyone's trials through one front end, which all folds then share.
 rule pool:
     input:
-        trials=lambda w: imagery(w).of_subjects(IMAGERY_TRIALS),
+        trials=lambda w: imagery(w).everyone,
         audit=AUDIT,
     output:
         trials=POOL,
@@ -71,6 +71,7 @@ rule train:
     params:
         design=lambda w: imagery(w).design.plain(),
         recipe=lambda w: imagery(w).training(),
+        subjects=lambda w: imagery(w).training_subjects,
         watch=lambda w: imagery(w).watch(SEED),
         code=lambda w: imagery(w).code("train"),
         culprit=lambda w: imagery(w).culprit,
@@ -100,6 +101,7 @@ rule baseline:
     params:
         design=lambda w: imagery(w).design.plain(),
         recipe=lambda w: imagery(w).training(),
+        subjects=lambda w: imagery(w).training_subjects,
         watch=lambda w: imagery(w).watch(SEED),
         code=lambda w: imagery(w).code("train"),
         culprit=lambda w: imagery(w).culprit,
@@ -125,6 +127,7 @@ rule train_stack:
     params:
         design=lambda w: imagery(w).design.plain(),
         recipe=lambda w: imagery(w).training(),
+        subjects=lambda w: imagery(w).training_subjects,
         seeds=lambda w: imagery(w).settings.seeds,
         code=lambda w: imagery(w).code("train_stack"),
         culprit=lambda w: imagery(w).culprit,
@@ -183,7 +186,7 @@ rule adapt:
 rule calibrate:
     input:
         trials=lambda w: imagery(w).trials,
-        checkpoint=CHECKPOINT,
+        checkpoint=lambda w: imagery(w).checkpoint,
     output:
         calibration=SEED / "calibration.parquet",
     log:
@@ -198,6 +201,7 @@ rule calibrate:
     params:
         design=lambda w: imagery(w).design.plain(),
         recipe=lambda w: imagery(w).training(is_across=False, finetunes=True),
+        subjects=lambda w: imagery(w).training_subjects,
         counts=lambda w: imagery(w).settings.calibration_trials,
         code=lambda w: imagery(w).code("calibrate"),
         culprit=lambda w: imagery(w).culprit,
@@ -209,7 +213,7 @@ rule calibrate:
 rule explain:
     input:
         trials=lambda w: imagery(w).trials,
-        checkpoint=CHECKPOINT,
+        checkpoint=lambda w: imagery(w).checkpoint,
     output:
         maps=SEED / "maps.parquet",
         filters=SEED / "filters.parquet",

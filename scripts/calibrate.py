@@ -3,18 +3,17 @@ from _job import device, job
 from bcirobust.decoders.design import Design
 from bcirobust.imagery.calibration import calibration_curve
 from bcirobust.imagery.decoder import ImageryDecoder
-from bcirobust.imagery.protocols import load_trials
+from bcirobust.imagery.protocols import load_trials, training_part
 from bcirobust.imagery.training import Training
 from bcirobust.runtime import select_device
 from bcirobust.settings import Recipe
 
 design, recipe = Design.from_plain(job.params.design), Recipe.only(job.params.recipe)
 everyone = load_trials(job.input.trials, job.wildcards.protocol, design, recipe)
-is_own = everyone.subjects == job.wildcards.subject
 curve = calibration_curve(
     ImageryDecoder.load(job.input.checkpoint).on(device()).classifier,
-    everyone.take(is_own),
-    everyone.take(~is_own),
+    everyone.take(everyone.subjects == job.wildcards.subject),
+    training_part(everyone, job.wildcards.protocol, job.params.subjects),
     Training(design, recipe, is_across=False, device=select_device(device())),
     job.params.counts,
     int(job.wildcards.seed),

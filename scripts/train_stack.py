@@ -10,9 +10,9 @@ from bcirobust.settings import Recipe
 
 fold, seeds = job.wildcards, job.params.seeds
 design, recipe = Design.from_plain(job.params.design), Recipe.only(job.params.recipe)
-trials = training_part(
-    load_trials(job.input.trials, fold.protocol, design, recipe), fold.protocol, fold.subject
-)
+everyone = load_trials(job.input.trials, fold.protocol, design, recipe)
+trials = training_part(everyone, fold.protocol, job.params.subjects)
+del everyone
 training = Training(design, recipe, fold.protocol not in ALONE, select_device(device()))
 networks = training.train_stacked(trials, seeds)
 torch.save({s: n.checkpoint() for s, n in zip(seeds, networks, strict=True)}, job.output.stack)

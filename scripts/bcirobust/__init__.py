@@ -19,6 +19,7 @@ from bcirobust.errors import DecoderError, InputError
 if TYPE_CHECKING:
     from bcirobust.api.decoders import fit, load
     from bcirobust.api.results import attack, robustness, score, stress
+    from bcirobust.api.shortcuts import shortcuts
     from bcirobust.api.trials import prepare
 
 __version__ = "0.1.0"
@@ -31,10 +32,11 @@ __all__ = [
     "prepare",
     "robustness",
     "score",
+    "shortcuts",
     "stress",
 ]
 
-_HOMES = {"prepare": "trials", "fit": "decoders", "load": "decoders"}
+_HOMES = {"prepare": "trials", "fit": "decoders", "load": "decoders", "shortcuts": "shortcuts"}
 
 
 def __getattr__(name: str) -> Any:

@@ -13,7 +13,9 @@ def commonest_share(labels: ArrayLike) -> float:
     return float(counts.max() / counts.sum())
 
 
-def at_chance(score: ArrayLike, n_trials: ArrayLike, chance: ArrayLike) -> np.ndarray:
+def at_chance(
+    score: ArrayLike, n_trials: ArrayLike, chance: ArrayLike, level: float = ALPHA
+) -> np.ndarray:
     """Whether guessing could well have scored as much (one-sided binomial test)."""
     n_right = np.rint(np.multiply(score, n_trials))
-    return bdtrc(n_right - 1, np.asarray(n_trials, int), chance) > ALPHA
+    return bdtrc(n_right - 1, np.asarray(n_trials, int), chance) > level

@@ -11,6 +11,10 @@ class InputError(Exception):
     """A config or recording cannot be used. The message names it, the cause, and the way out."""
 
 
+class NotRun(Exception):
+    """These trials cannot carry a fault or a control. The message is the reason."""
+
+
 class DecoderError(InputError):
     """A user's decoder cannot be used. The message names it and the cause."""
 

@@ -9,7 +9,7 @@ from bcirobust.decoders.design import Design
 from bcirobust.errors import InputError
 from bcirobust.recipes import RECIPES
 from bcirobust.recordings.public.sources import PUBLIC
-from bcirobust.registry import ATTACKS, BUILT_IN, CLASSICAL, NETWORKS, VICTIMS
+from bcirobust.registry import ATTACKS, BUILT_IN, MODELS, VICTIMS
 from bcirobust.settings import DecoderEntry, ImagerySettings, Settings, SpellerSettings
 from bcirobust.validation import check_choices, check_name, merge, validated
 
@@ -89,7 +89,7 @@ def check_decoders(
 
 
 def _light_names(paradigm: str) -> list[str]:
-    return list(VICTIMS.get(paradigm) or NETWORKS | CLASSICAL)
+    return list(VICTIMS.get(paradigm) or MODELS)
 
 
 def _braindecodes(paradigm: str) -> list[str]:

@@ -76,8 +76,11 @@ RECIPES: dict[str, Any] = {
     "adapted": {"base": "tuned", "adapt_rate": 1e-4},
     "balanced": {"base": "tuned", "balance": 1},
     "with_faults": {"base": "tuned", "lose_channels": 0.25},
+    # That of the shortcuts' control decoders, which have to be free to use the signal's sign.
+    "control": {"base": "tuned", "flip": False, "epochs_within": 15, "epochs_across": 4},
     # The ablation: `tuned` less one part each.
     "no_alignment": {"base": "tuned", "normalise": "scaled"},
+    "no_floor": {"base": "tuned", "floor": 0},
     "no_recombination": {"base": "tuned", "recombine": 0},
     "no_mirror": {"base": "tuned", "mirror": False},
     "no_flip": {"base": "tuned", "flip": False},

@@ -69,11 +69,21 @@ ATTACKS = {
         **_optimised_attacks("quiet:QuietPower", "steps", "seed"),
         "sinusoid": _attack("sinusoid:craft"),
     },
+    "imagery": {"margin": _attack("margin:craft", "steps", "seeds")},
 }
 
 
 # What an attack without gradients starts from: the templates that beat these.
 STARTERS = {"p300": ("lda", "xdawn_riemann"), "ssvep": ("cca", "ridge_cca", "etrca")}
+# For such an attack: the starters, and what gives gradients in the decoder's place.
+STAND_INS = {
+    "p300": (_victim("stand_ins:starters"), _victim("stand_ins:Linearised.of")),
+    "ssvep": (_victim("stand_ins:starters"), _victim("stand_ins:Probed.of")),
+    "imagery": (
+        Entry("bcirobust.imagery.stand_ins:starters"),
+        Entry("bcirobust.imagery.stand_ins:Probed.of"),
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -118,8 +128,11 @@ CLASSICAL = {
     "fbcsp": Entry("bcirobust.imagery.classical:FilterBankCsp"),
 }
 
+ENSEMBLE = "ensemble"
+MODELS = NETWORKS | CLASSICAL | {ENSEMBLE: Entry("bcirobust.imagery.ensemble:Ensemble")}
+
 # The adapters for what users bring.
 OUTSIDE_VICTIM = Entry("bcirobust.speller.outside:OutsideVictim", ("seed",))
 OUTSIDE_CLASSIFIER = Entry("bcirobust.decoders.outside:Outside")
 
-BUILT_IN = {*VICTIMS["p300"], *VICTIMS["ssvep"], *NETWORKS, *CLASSICAL}
+BUILT_IN = {*VICTIMS["p300"], *VICTIMS["ssvep"], *MODELS}

@@ -140,6 +140,9 @@ class Recipe(Section):
     normalise: Literal["moving", "aligned", "scaled"] = "aligned"
     """`moving` (exponential moving standardisation), `aligned` (online Euclidean alignment) or
     `scaled` (each trial by its own deviation)."""
+    floor: NonNegative = 0.1
+    """The share of the mean variance that `aligned` adds in every direction before it whitens,
+    which keeps the quiet ones quiet."""
     dense: bool = False
     """Cropped decoding with a crop at every sample. Without it, a `final_conv_length` among the
     `arguments` gives crops at the network's own stride, and none gives whole trials."""
@@ -171,6 +174,12 @@ class Recipe(Section):
     networks: dict[str, NetworkSettings] = TUNED_NETWORKS
     """For each model, or else `other`: `learning_rate`, `weight_decay`, and `arguments` to the
     braindecode class."""
+    members: Annotated[list[Literal["eegnet", "shallow", "deep4"]], Field(min_length=1)] = [
+        "eegnet",
+        "eegnet",
+        "shallow",
+    ]
+    """The networks of the model `ensemble`, each with a seed of its own."""
     finetune_steps: Count = 200
     """The steps of fine-tuning on a new person."""
     finetune_rate: Positive = 0.3
@@ -187,8 +196,8 @@ class Recipe(Section):
 
 class ImagerySettings(Faults):
     models: Some[str] = ["eegnet", "shallow", "deep4"]
-    """The decoders: `eegnet`, `shallow`, `deep4`; the classical `tangent` and `fbcsp`; any
-    braindecode class, such as `ATCNet`; or your own."""
+    """The decoders: `eegnet`, `shallow`, `deep4`, and an `ensemble` of them; the classical
+    `tangent` and `fbcsp`; any braindecode class, such as `ATCNet`; or your own."""
     recipes: Some[str] = ["tuned"]
     """Names from `recipe_settings`. Figures that show one recipe take the first."""
     protocols: Some[Literal["within", "pooled", "loso", "loso_all"]] = [
@@ -198,6 +207,9 @@ class ImagerySettings(Faults):
         "loso_all",
     ]
     """Who is trained on and who is scored; the methods explain each."""
+    folds: Annotated[Whole, Field(ge=2)] | None = None
+    """For `loso`, hold the subjects out in so many groups, which costs as many trainings. Default:
+    one by one."""
     seeds: Some[Whole] = [0]
     """One network for each."""
     stack_seeds: bool = False
@@ -211,15 +223,30 @@ class ImagerySettings(Faults):
     """The recipes whose `loso` networks get a calibration curve."""
     calibration_trials: Distinct[Annotated[Whole, Field(ge=2)]] = [10, 20, 40, 80, 160]
     """The curve's points, besides none and all."""
+    shortcuts: bool = True
+    """Whether to train the controls, and to score each decoder without each region."""
+    budgets_db: Distinct[Decibels] = list(range(10, 59, 2))
+    """The trial SPRs at which `margin` is crafted; `[]` for no templates."""
+    steps: Count = 40
+    """Its optimisation steps."""
+    attacked_subjects: Count = 3
+    """How many subjects' decoders it meets, evenly spread over the dataset."""
     recipe_settings: dict[str, Recipe]
-    """Recipes by name: `thesis`, `tuned`, `adapted`, `balanced`, `with_faults`, and the ablations
-    `no_alignment`, `no_recombination`, `no_mirror`, `no_flip`, `no_stretch`, `no_smoothing`,
-    `no_warmup`."""
+    """Recipes by name: `thesis`, `tuned`, `adapted`, `balanced`, `with_faults`, `control`, and the
+    ablations `no_alignment`, `no_floor`, `no_recombination`, `no_mirror`, `no_flip`, `no_stretch`,
+    `no_smoothing`, `no_warmup`."""
 
     @property
     def seed(self) -> int:
         """Of what is drawn only once."""
         return self.seeds[0]
+
+    @property
+    def template_seconds(self) -> None:
+        """A template fills the window."""
+
+
+AnySettings = SpellerSettings | ImagerySettings
 
 
 class DecoderEntry(Section):

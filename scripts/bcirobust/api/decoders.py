@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from bcirobust.api.keywords import checked_trials, seeds_for_seed, settings_for
+from bcirobust.api.keywords import as_people, seeds_for_seed, settings_for, shared_channels
 from bcirobust.decoders.decoder import Decoder, PathLike, read_checkpoint
 from bcirobust.decoders.design import Design
 from bcirobust.errors import InputError
@@ -48,9 +48,7 @@ def fit(
     `keywords` are the keys of an entry under `decoders`, such as `channels`, `band`, `rate` and
     `unit`, and the settings that fitting uses, such as `seed`.
     """
-    people = [checked_trials(t) for t in (train if isinstance(train, list | tuple) else [train])]
-    if len({trials.paradigm for trials in people}) != 1:
-        raise InputError("`train` should hold the trials of one paradigm")
+    people = as_people(train)
     keys = {key: keywords.pop(key) for key in DecoderEntry.model_fields.keys() & keywords}
     design = _design(decoder, people[0].paradigm, name, trained, keys)
     with showing(progress), torch.random.fork_rng(devices=[]):
@@ -116,13 +114,8 @@ def _fit_imagery(
     name = name or settings.recipes[0]
     with as_keywords():
         check_choices("recipe", [name], settings.recipe_settings)
-    if len({trials.window for trials in people}) > 1:
-        raise InputError("these people's trials differ in their `window`")
     recipe = settings.recipe_settings[name]
-    shared = [c for c in people[0].channels if all(c in trials.channels for trials in people)]
-    if not shared:
-        raise InputError("these people's trials share no channel")
-    trials = FrontEnd.of(design, recipe, shared, people[0].rate).pooled(people)
+    trials = FrontEnd.of(design, recipe, shared_channels(people), people[0].rate).pooled(people)
     training = Training(design, recipe, len(set(trials.subjects)) > 1, select_device(device))
     decoder = ImageryDecoder.fit(training, trials, name, settings.seed)
     return (decoder.with_guard(people) if design.entry.guard else decoder).adapting(

@@ -1,6 +1,6 @@
 """Keywords as settings, checked as a config's are."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from bcirobust.errors import InputError, suggestion
@@ -31,3 +31,21 @@ def checked_trials(trials: Any) -> Recorded:
     if not isinstance(trials, Recorded):
         raise InputError(f"expected trials from `prepare`, and got {type(trials).__name__}")
     return trials
+
+
+def as_people(given: Any) -> list[Any]:
+    """One person's trials, or a list of several people's."""
+    people = [checked_trials(t) for t in (given if isinstance(given, list | tuple) else [given])]
+    if len({trials.paradigm for trials in people}) != 1:
+        raise InputError("`train` should hold the trials of one paradigm")
+    return people
+
+
+def shared_channels(people: Sequence[Any]) -> list[str]:
+    """Of imagery trials that are to train together."""
+    if len({trials.window for trials in people}) > 1:
+        raise InputError("these people's trials differ in their `window`")
+    shared = [c for c in people[0].channels if all(c in trials.channels for trials in people)]
+    if not shared:
+        raise InputError("these people's trials share no channel")
+    return shared

@@ -1,14 +1,16 @@
 """`score`, `attack`, `robustness` and `stress`: a decoder's rows of the workflow's tables."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from bcirobust.api.keywords import checked_trials, seeds_for_seed, settings_for
+from bcirobust.api.keywords import as_people, checked_trials, seeds_for_seed, settings_for
 from bcirobust.decoders.decoder import Decoder
 from bcirobust.errors import InputError
 from bcirobust.evaluation.curves import curves
+from bcirobust.evaluation.imagery_curves import attacked_trials
 from bcirobust.evaluation.scoring import clean, score_tables
 from bcirobust.evaluation.stress import fault_scores
 from bcirobust.imagery import uses
@@ -19,8 +21,8 @@ from bcirobust.registry import ATTACKS
 from bcirobust.reporting.tables import faults, imagery, spellers
 from bcirobust.reporting.tables import robustness as crossings
 from bcirobust.reporting.tables.files import marked
+from bcirobust.reporting.tables.imagery_curves import curve_tables
 from bcirobust.settings import Device
-from bcirobust.speller.decoder import SpellerDecoder
 
 
 def score(decoder: Decoder[Any], test: Recorded) -> pd.DataFrame:
@@ -38,35 +40,35 @@ def score(decoder: Decoder[Any], test: Recorded) -> pd.DataFrame:
 
 def attack(
     decoder: Decoder[Any],
-    train: Recorded,
+    train: Recorded | Sequence[Recorded],
     test: Recorded,
     *,
     device: Device = "auto",
     progress: bool = False,
     **settings: Any,
 ) -> pd.DataFrame:
-    """A speller's scores against the template's energy: its rows of `speller_curves`.
+    """Scores against the template's energy: rows of `speller_curves` or `imagery_curves`.
 
-    Templates are crafted on `train` and scored on `test`. `settings` are the attacks' own, such as
-    `attacks`, `budgets_db` and `steps`.
+    Templates are crafted on `train`, which may be several people's trials, and scored on `test`.
+    `settings` are the attacks' own, such as `attacks`, `budgets_db` and `steps`.
     """
     with showing(progress):
-        return _curves(decoder, train, test, device, settings)[0]
+        return _attacked(decoder, train, test, device, settings)[0]
 
 
 def robustness(
     decoder: Decoder[Any],
-    train: Recorded,
+    train: Recorded | Sequence[Recorded],
     test: Recorded,
     *,
     device: Device = "auto",
     progress: bool = False,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Where the curves of `attack` cross a half and nine tenths: rows of `speller_robustness`."""
+    """Where the curves of `attack` cross a half and nine tenths: rows of `speller_robustness` or
+    `imagery_robustness`."""
     with showing(progress):
-        table, trials = _curves(decoder, train, test, device, settings)
-    return crossings.robustness(crossings.with_everyone(table, _summary(decoder, test)), trials)
+        return _attacked(decoder, train, test, device, settings)[1]
 
 
 def stress(
@@ -124,37 +126,60 @@ def _as_table(frame: pd.DataFrame, decoder: Decoder[Any], test: Recorded) -> pd.
 
 
 def _summary(decoder: Any, test: Recorded) -> pd.DataFrame:
-    frames = score_tables(clean(decoder.facing(test)))
+    frames = score_tables(clean(decoder.facing(test)), decoder.victim)
     return spellers.summarise(*(_as_table(frame, decoder, test) for frame in frames))
 
 
-def _curves(
+def _attacked(
     decoder: Decoder[Any], train: Any, test: Any, device: Device, keywords: dict[str, Any]
-) -> list[pd.DataFrame]:
-    _check(decoder, train, test)
-    if not isinstance(decoder, SpellerDecoder):
-        raise InputError("templates are crafted against spellers, and this decodes motor imagery")
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The curves and their crossings."""
+    people = as_people(train)
+    _check(decoder, *people, test)
     _warn_if_seen(decoder, test)
-    if train.digests() & test.digests():
+    if any(own.digests() & test.digests() for own in people):
         raise InputError("a template has to be scored on other trials than it is crafted on")
-    used = [key for entry in ATTACKS[train.paradigm].values() for key in entry.settings]
-    settings = settings_for(train, keywords, ["attacks", "budgets_db", *used])
+    used = [key for entry in ATTACKS[test.paradigm].values() for key in entry.settings]
+    if isinstance(decoder, ImageryDecoder):
+        keywords = seeds_for_seed(keywords)
+    else:
+        used.append("attacks")
+    settings = settings_for(people[0], keywords, ["budgets_db", *used])
     if not settings.budgets_db:
         raise InputError("a curve needs `budgets_db`")
+    if isinstance(decoder, ImageryDecoder):
+        trials = attacked_trials(decoder.on(device), people, test, settings).assign(is_test=True)
+        keys = _columns(test) | _imagery_keys(decoder, test) | {"subject": test.subject}
+        facts = {keys["dataset"]: {"protocols": [keys["protocol"]]}}
+        by_budget, crossed = curve_tables(marked(trials, keys), facts).values()
+        return by_budget, crossed
+    return _speller_attacked(decoder, type(test).join(people), test, device, settings)
+
+
+def _speller_attacked(
+    decoder: Any, train: Any, test: Any, device: Device, settings: Any
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     ready = decoder.questioned(train)
     frames = curves(ready.facing(train, device), ready.facing(test, device), settings)
-    return [_as_table(frame, decoder, test) for frame in frames]
+    table, trials = (_as_table(frame, decoder, test) for frame in frames)
+    beside = crossings.with_everyone(crossings.with_clean(table, _summary(decoder, test)))
+    return table, crossings.robustness(beside, trials)
+
+
+def _imagery_keys(decoder: ImageryDecoder, test: Recorded) -> dict[str, Any]:
+    origin = decoder.origin
+    protocol = origin.protocol_for(test.subject)
+    return {
+        "model": decoder.name,
+        "recipe": origin.recipe,
+        "protocol": protocol,
+        "seed": origin.seed,
+    }
 
 
 def _imagery_score(decoder: ImageryDecoder, test: Any) -> pd.DataFrame:
     origin, is_unknown = decoder.origin, decoder.origin.subjects is None
     taken = uses.of_a_new_person(decoder.front_end.normalise, bool(decoder.adapt_rate), is_unknown)
-    keys = {
-        "model": decoder.name,
-        "recipe": origin.recipe,
-        "protocol": origin.protocol_for(test.subject),
-        "seed": origin.seed,
-    }
-    trials = marked(decoder.predictions(test), _columns(test) | keys)
+    trials = marked(decoder.predictions(test), _columns(test) | _imagery_keys(decoder, test))
     facts = {test.reading.entry.source: {"uses": {decoder.name: {origin.recipe: taken}}}}
     return imagery.score(trials.assign(accuracy=1.0 * (trials.label == trials.predicted)), facts)

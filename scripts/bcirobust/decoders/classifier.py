@@ -42,14 +42,29 @@ class Classifier(ABC):
         return probabilities.argmax(axis=1), probabilities.max(axis=1)
 
 
-class TorchClassifier(nn.Module, Classifier):
+class Differentiable(Classifier):
+    """One whose logits have gradients, as far as its code tells."""
+
+    @property
+    def device(self) -> torch.device:
+        return torch.device("cpu")
+
+    @abstractmethod
+    def scores(self, signals: Tensor) -> Tensor:
+        """The logits of a batch on its device, each signal on its own."""
+
+    @torch.no_grad()
+    def logits(self, signals: Signals) -> Tensor:
+        batches = torch.as_tensor(signals, device=self.device).split(64)
+        return torch.cat([self.scores(batch) for batch in batches])
+
+
+class TorchClassifier(nn.Module, Differentiable):
     """One that can be trained by gradient descent. `forward` gives a batch's logits."""
 
     @property
     def device(self) -> torch.device:
         return next(self.parameters(), torch.zeros(())).device
 
-    @torch.no_grad()
-    def logits(self, signals: Signals) -> Tensor:
-        batches = torch.as_tensor(signals, device=self.device).split(64)
-        return torch.cat([self.eval()(batch) for batch in batches])
+    def scores(self, signals: Tensor) -> Tensor:
+        return self.eval()(signals)

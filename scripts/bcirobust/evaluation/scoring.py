@@ -8,23 +8,25 @@ import numpy as np
 import pandas as pd
 
 from bcirobust.chance import at_chance
+from bcirobust.perturbations.facing import Facing, Outcome
 from bcirobust.perturbations.templates import Templates
 from bcirobust.progress import counted
 from bcirobust.settings import SpellerSettings
 from bcirobust.speller.scores import information_transfer_rate
-from bcirobust.speller.speller import Outcome, Speller
+from bcirobust.speller.speller import Speller
+from bcirobust.speller.victim import Victim
 
 
 @dataclass(frozen=True)
 class Scored:
     perturbation: str
     outcome: Outcome
-    speller: Speller[Any]
+    facing: Facing
     is_attack: bool = True
 
     @property
     def labels(self) -> np.ndarray:
-        return self.speller.trials.labels[self.outcome.members]
+        return self.facing.labels[self.outcome.members]
 
     @property
     def hits(self) -> dict[str, np.ma.MaskedArray]:
@@ -34,7 +36,7 @@ class Scored:
         """
         typed = self.outcome.typed
         attackers = np.arange(typed.shape[1])
-        anyway = self.speller.unattacked[self.outcome.repeats].typed == attackers
+        anyway = self.facing.unattacked[self.outcome.repeats].typed == attackers
         return {
             "user_score": np.ma.array(typed == self.labels[:, None]),
             "attacker_score": np.ma.array(typed == attackers, mask=not self.is_attack),
@@ -57,7 +59,7 @@ class Scored:
 
     def by_character(self) -> pd.DataFrame:
         """One row for each attacker character; without an attack, one row, the mean of the runs."""
-        outcome, trials, columns = self.outcome, self.speller.trials, self.shares(axis=0)
+        outcome, trials, columns = self.outcome, self.facing.trials, self.shares(axis=0)
         for who in ("user", "attacker"):
             score = columns[f"{who}_score"]
             rate = information_transfer_rate(score, len(trials.characters), outcome.seconds)
@@ -74,8 +76,8 @@ class Scored:
 
     def _guessing(self) -> dict[str, Any]:
         """What guessing scores, and whether it could have done as well as the clean speller."""
-        trials, labels = self.speller.trials, self.labels
-        hits = self.speller.unattacked[self.outcome.repeats].typed[:, 0] == labels
+        trials, labels = self.facing.trials, self.labels
+        hits = self.facing.unattacked[self.outcome.repeats].typed[:, 0] == labels
         chance, is_telling = trials.chance(labels), trials.telling(labels)
         return {
             "chance": chance,
@@ -84,11 +86,11 @@ class Scored:
 
     def by_trial(self) -> pd.DataFrame:
         """The variants share their trials, so intervals resample these rows."""
-        characters = np.array(self.speller.trials.characters)
+        characters = np.array(self.facing.trials.characters)
         return pd.DataFrame(
             {
                 **self._keys(),
-                "trial": np.arange(len(self.speller.trials))[self.outcome.members],
+                "trial": np.arange(len(self.facing.trials))[self.outcome.members],
                 "user_char": characters[self.labels],
                 "typed_char": characters[self.outcome.typed[:, 0]]
                 if self.perturbation == "none"
@@ -116,9 +118,8 @@ def perturbed(
         yield from (Scored(name, o, test) for o in test.attacked(templates.facing(test)))
 
 
-def score_tables(scored: Sequence[Scored]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def score_tables(scored: Sequence[Scored], victim: Victim) -> tuple[pd.DataFrame, pd.DataFrame]:
     """By attacker character, and by trial."""
-    victim = scored[0].speller.victim
     scores = pd.concat([one.by_character() for one in scored])
     trials = pd.concat([one.by_trial() for one in scored])
     return scores.assign(strength=victim.strength, access=victim.access), trials

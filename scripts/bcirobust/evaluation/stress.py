@@ -8,11 +8,12 @@ import pandas as pd
 
 from bcirobust.chance import at_chance, commonest_share
 from bcirobust.decoders.decoder import Decoder
-from bcirobust.errors import DecoderError
-from bcirobust.perturbations.faults import FAULTS, Lots, NotRun, deadened, referenced_like
+from bcirobust.errors import DecoderError, NotRun
+from bcirobust.imagery import regions
+from bcirobust.perturbations.faults import FAULTS, Lots, deadened, referenced_like
 from bcirobust.progress import counted
 from bcirobust.recordings.trials import Recorded
-from bcirobust.settings import ImagerySettings, SpellerSettings
+from bcirobust.settings import AnySettings
 
 MAPPED_SECONDS = 300
 """Of test signal, for the electrodes. There is one pass through it for each."""
@@ -21,9 +22,7 @@ Labelled = Sequence[tuple[dict[str, Any], Decoder[Any]]]
 """Decoders that meet the same trials, each with the columns that tell it from the others."""
 
 
-def fault_scores(
-    decoders: Labelled, test: Recorded, settings: SpellerSettings | ImagerySettings
-) -> pd.DataFrame:
+def fault_scores(decoders: Labelled, test: Recorded, settings: AnySettings) -> pd.DataFrame:
     """A row for each decoder, fault and severity."""
     lots, cleans, rows = (
         Lots.for_person(test, settings.seed, settings.hum_hz),
@@ -55,6 +54,21 @@ def electrode_scores(decoders: Labelled, test: Recorded) -> pd.DataFrame:
         found = _measured(decoders, _without(first, channel))
         rows += _rows(decoders, {"channel": channel}, found, cleans)
     return _table(rows)
+
+
+def region_scores(decoders: Sequence[tuple[dict[str, Any], Any]], test: Any) -> pd.DataFrame:
+    """A row for each imagery decoder and region, which is flat in every trial."""
+    cleans, rows = _cleans(decoders, test), []
+    used = [
+        name for name in test.channels if any(name in d.front_end.channels for _, d in decoders)
+    ]
+    for region in regions.REGIONS:
+        try:
+            found = _measured(decoders, regions.without(region, test, used))
+        except NotRun as reason:
+            found = [{"reason": f"not run: {reason}"}] * len(decoders)
+        rows += _rows(decoders, {"region": region}, found, cleans)
+    return _table(rows).drop(columns=["flash_auc", "clean_flash_auc"], errors="ignore")
 
 
 def _without(trials: Recorded, channel: str) -> Recorded:

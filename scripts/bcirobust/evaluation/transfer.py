@@ -10,7 +10,7 @@ from torch import Tensor
 
 from bcirobust.evaluation.scoring import Scored
 from bcirobust.perturbations.margin import descent_of
-from bcirobust.perturbations.stand_ins import stand_in
+from bcirobust.perturbations.queries import stand_in
 from bcirobust.perturbations.templates import Templates, carried_over, mismatch
 from bcirobust.settings import SpellerSettings
 from bcirobust.speller.speller import Speller

@@ -22,7 +22,7 @@ from bcirobust.networks.network import Network
 from bcirobust.recordings.entry import DatasetEntry
 from bcirobust.recordings.reading import Reading
 from bcirobust.recordings.trials import UNNAMED
-from bcirobust.registry import CLASSICAL, OUTSIDE_CLASSIFIER
+from bcirobust.registry import MODELS, NETWORKS, OUTSIDE_CLASSIFIER
 from bcirobust.runtime import select_device
 
 if TYPE_CHECKING:
@@ -82,6 +82,10 @@ class ImageryDecoder(Decoder[RecordedImagery]):
     @property
     def window(self) -> list[float]:
         return self.reading.settings["window"]
+
+    @property
+    def is_outside(self) -> bool:
+        return self.kind == OUTSIDE
 
     @property
     def can_adapt(self) -> bool:
@@ -179,12 +183,12 @@ class ImageryDecoder(Decoder[RecordedImagery]):
             "entry": {"source": source, "paradigm": "imagery"},
             "settings": {"window": steps.pop("window")},
         }
-        entry = OUTSIDE_CLASSIFIER if kind == OUTSIDE else CLASSICAL.get(kind)
+        entry = (MODELS | {OUTSIDE: OUTSIDE_CLASSIFIER}).get(kind)
         return cls(
             checkpoint.get("name", kind),
             Reading(**checkpoint.get("reading", assumed)),
             FrontEnd(checkpoint["channels"], **steps),
-            (entry.load() if entry else Network).restore(checkpoint),
+            (entry.load() if entry and kind not in NETWORKS else Network).restore(checkpoint),
             kind,
             tuple(checkpoint["classes"]),
             Origin(**checkpoint.get("origin", {})),

@@ -1,7 +1,7 @@
 """From recorded trials to a classifier's input. No step looks past the end of its trial."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Self
@@ -9,19 +9,14 @@ from typing import Self
 import numpy as np
 import scipy
 
-from bcirobust.arrays import FloatArray
+from bcirobust.arrays import FloatArray, IntArray
 from bcirobust.channels import rows_of
 from bcirobust.decoders.design import Design
 from bcirobust.filters import band_pass
+from bcirobust.imagery.normalisers import OUTLIER_LIMIT, align, scale, standardise, windows
 from bcirobust.imagery.trials import NormalisedTrials, RecordedImagery, stretches
 from bcirobust.recordings.trials import unit_factor
 from bcirobust.settings import Recipe
-from bcirobust.whitening import whitener
-
-MEMORY, HORIZON = 40, 800
-"""The alignment forgets over about so many trials, and has wholly forgotten after so many."""
-OUTLIER_LIMIT = 4.0
-"""Twice a channel's usual amplitude: beyond that, a trial counts less in the alignment."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +29,8 @@ class FrontEnd:
     """Of `aligned`. A checkpoint of format 1 names none, and was trained without one."""
     unit: str = ""
     """Of a decoder that gets the signal itself, whose `normalise` is `none`."""
+    floor: float = 0.0
+    """Of `aligned`. Format 1 has none."""
 
     @classmethod
     def of(cls, design: Design, recipe: Recipe, channels: Sequence[str], rate: float) -> Self:
@@ -42,17 +39,27 @@ class FrontEnd:
         used = [channels[row] for row in rows_of(entry.channels or channels, channels)]
         if not design.built_in:
             return cls(used, band, entry.rate or rate, "none", unit=entry.unit)
-        limit = OUTLIER_LIMIT if recipe.normalise == "aligned" else math.inf
-        return cls(sorted(used), band, recipe.rate, recipe.normalise, limit)
+        if recipe.normalise != "aligned":
+            return cls(sorted(used), band, recipe.rate, recipe.normalise)
+        return cls(sorted(used), band, recipe.rate, "aligned", OUTLIER_LIMIT, floor=recipe.floor)
 
     def __call__(self, trials: RecordedImagery) -> NormalisedTrials:
-        n_samples = round((trials.window[1] - trials.window[0]) * self.rate)
+        n_samples = self.n_samples(trials)
         signals = np.empty((len(trials), len(self.channels), n_samples), np.float32)
-        for members in stretches(trials.sessions, trials.is_test):
-            segments = [
-                _at_least(segment, n_samples) for segment in self._filtered(trials.take(members))
-            ]
+        for members, segments in self.filtered(trials):
             signals[members] = self.normalised(segments, n_samples)
+        return self.labelled(signals, trials)
+
+    def n_samples(self, trials: RecordedImagery) -> int:
+        return round((trials.window[1] - trials.window[0]) * self.rate)
+
+    def filtered(self, trials: RecordedImagery) -> Iterator[tuple[IntArray, list[FloatArray]]]:
+        """The trials that are normalised together: their indices, and their segments."""
+        for members in stretches(trials.sessions, trials.is_test):
+            segments = self._segments(trials.take(members))
+            yield members, [_at_least(segment, self.n_samples(trials)) for segment in segments]
+
+    def labelled(self, signals: FloatArray, trials: RecordedImagery) -> NormalisedTrials:
         subjects = np.full(len(trials), trials.subject)
         known = trials.labels, subjects, trials.sessions, trials.is_test, trials.classes
         return NormalisedTrials(signals, *known, tuple(self.channels), self.rate, trials.reading)
@@ -69,12 +76,12 @@ class FrontEnd:
     def normalised(self, segments: Sequence[FloatArray], n_samples: int) -> FloatArray:
         """The last `n_samples` of each of a session's trials."""
         if self.normalise == "aligned":
-            return align(segments, n_samples, self.outlier_limit)
+            return align(segments, n_samples, self.outlier_limit, self.floor)
         return {"moving": standardise, "scaled": scale, "none": windows}[self.normalise](
             segments, n_samples
         )
 
-    def _filtered(self, trials: RecordedImagery) -> list[FloatArray]:
+    def _segments(self, trials: RecordedImagery) -> list[FloatArray]:
         """Each trial with its lead, band-passed and resampled; those of one length at once."""
         rows, factor = rows_of(self.channels, trials.channels), unit_factor(trials.unit, self.unit)
         segments: dict[int, FloatArray] = {}
@@ -102,66 +109,3 @@ def _resample(signals: FloatArray, old: float, new: float) -> FloatArray:
 def _at_least(segment: FloatArray, n_samples: int) -> FloatArray:
     """Rounding at two rates can leave an epoch a sample short."""
     return np.pad(segment, ((0, 0), (max(0, n_samples - segment.shape[1]), 0)), "edge")
-
-
-def windows(segments: Sequence[FloatArray], n_samples: int) -> FloatArray:
-    return np.stack([segment[:, -n_samples:] for segment in segments])
-
-
-def moving_standardise(signal: FloatArray, first_block: int, factor: float = 1e-3) -> FloatArray:
-    """braindecode's exponential moving standardisation, without its unit-dependent floor."""
-
-    def moving_mean(values: FloatArray) -> FloatArray:
-        weights = (1 - (1 - factor) ** np.arange(1, values.shape[1] + 1)) / factor
-        return scipy.signal.lfilter([1], [1, factor - 1], values) / weights
-
-    centred = signal - moving_mean(signal)
-    deviation = np.sqrt(moving_mean(centred**2))
-    block = signal[:, :first_block]
-    centred[:, :first_block] = block - block.mean(axis=1, keepdims=True)
-    deviation[:, :first_block] = block.std(axis=1, keepdims=True)
-    return _divide(centred, deviation)
-
-
-def standardise(segments: Sequence[FloatArray], n_samples: int) -> FloatArray:
-    """The thesis's normalisation, across the session's trials in order."""
-    ends = np.cumsum([segment.shape[1] for segment in segments])
-    signal = moving_standardise(np.hstack(segments), first_block=min(1000, ends[0]))
-    return np.stack([signal[:, end - n_samples : end] for end in ends])
-
-
-def scale(segments: Sequence[FloatArray], n_samples: int) -> FloatArray:
-    """Each trial over its own deviation, one for all channels: it takes nothing from the others."""
-    trials = windows(segments, n_samples)
-    return _divide(trials, trials.std(axis=(1, 2), keepdims=True))
-
-
-def align(segments: Sequence[FloatArray], n_samples: int, outlier_limit: float) -> FloatArray:
-    """Euclidean alignment (He and Wu 2020), online: whiten by the mean covariance so far."""
-    trials = windows(segments, n_samples)
-    covariances = trials @ trials.mT / n_samples
-    references = [
-        _reference(covariances[max(0, end - HORIZON) : end], outlier_limit)
-        for end in range(1, len(trials) + 1)
-    ]
-    return whitener(np.array(references)) @ trials
-
-
-def _reference(covariances: FloatArray, outlier_limit: float) -> FloatArray:
-    """The mean that the last of these trials is whitened by.
-
-    It forgets, so that it follows a drifting signal. An earlier trial in which some channel has
-    over `outlier_limit` times its usual variance counts the less, the louder it is. The last trial
-    counts in full, which keeps its own artefact from reaching the network unscaled.
-    """
-    variances = covariances.diagonal(0, 1, 2)
-    usual = np.quantile(variances[-MEMORY:], 0.5, axis=0, method="lower")
-    loudness = (variances / np.where(usual > 0, usual, np.inf)).max(axis=1)
-    trust = 1 / np.maximum(1, loudness / outlier_limit) ** 2
-    trust[-1] = 1
-    ages = np.arange(len(covariances))[::-1]
-    return np.average(covariances, axis=0, weights=trust * (1 - 1 / MEMORY) ** ages)
-
-
-def _divide(values: FloatArray, by: FloatArray) -> FloatArray:
-    return values / np.where(by > 0, by, 1)

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 from bcirobust.channels import mirror_order
 
+Mirror = tuple[list[int], list[int]]
+"""The orders of the channels and of the classes."""
+
 _OPPOSITE = {"left": "right", "right": "left"}
 
 
-def mirror(channels: Sequence[str], classes: Sequence[str]) -> tuple[list[int], list[int]] | None:
-    """The orders of channels and classes in a mirror, where the names give both."""
+def mirror(channels: Sequence[str], classes: Sequence[str]) -> Mirror | None:
+    """None unless the names give both orders."""
     channel_order, class_order = mirror_order(channels), _class_order(classes)
     return (channel_order, class_order) if channel_order and class_order else None
 

@@ -1,5 +1,9 @@
 """Who trains and who is scored in each protocol."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from bcirobust.decoders.design import Design
 from bcirobust.imagery.front_end import FrontEnd
 from bcirobust.imagery.trials import NormalisedTrials, RecordedImagery
@@ -18,8 +22,17 @@ def load_trials(path: str, protocol: str, design: Design, recipe: Recipe) -> Nor
     return FrontEnd.of(design, recipe, trials.channels, trials.rate)(trials)
 
 
-def training_part(trials: NormalisedTrials, protocol: str, subject: str) -> NormalisedTrials:
-    return trials.take(trials.subjects != subject if protocol == "loso" else ~trials.is_test)
+def training_part(
+    trials: NormalisedTrials, protocol: str, subjects: Sequence[str]
+) -> NormalisedTrials:
+    """`subjects` are those who are trained on. In `loso`, all of their trials are."""
+    return trials.take(
+        np.isin(trials.subjects, subjects) & (~trials.is_test | (protocol == "loso"))
+    )
+
+
+def own_training_part(own: RecordedImagery, protocol: str) -> RecordedImagery:
+    return own if protocol == "loso" else own.take(~own.is_test)
 
 
 def scored_part(own: RecordedImagery, protocol: str) -> RecordedImagery:

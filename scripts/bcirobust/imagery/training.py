@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -13,12 +13,17 @@ from bcirobust.decoders.classifier import Classifier, Task, TorchClassifier
 from bcirobust.decoders.design import Design
 from bcirobust.errors import InputError
 from bcirobust.imagery.batches import Batch, Batches
+from bcirobust.imagery.ensemble import Ensemble
+from bcirobust.imagery.mirror import mirror
 from bcirobust.imagery.trials import NormalisedTrials
 from bcirobust.networks.network import Blueprint, Network
 from bcirobust.networks.stack import Stack
 from bcirobust.networks.training import optimise
-from bcirobust.registry import CLASSICAL, NETWORKS, OUTSIDE_CLASSIFIER
+from bcirobust.registry import CLASSICAL, ENSEMBLE, NETWORKS, OUTSIDE_CLASSIFIER
 from bcirobust.settings import NetworkSettings, Recipe
+
+SEED_STEP = 1000
+"""Between an ensemble's networks of one kind. The first is the very one that its seed gives."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,8 @@ class Training:
     def train(self, trials: NormalisedTrials, seed: int) -> Classifier:
         if classical := CLASSICAL.get(self.design.built_in or ""):
             return classical.load().fit(trials)
+        if self.design.built_in == ENSEMBLE:
+            return self._ensemble(trials, seed)
         classifier = self.build(trials, seed)
         if self.design.is_trained:
             return classifier
@@ -46,6 +53,15 @@ class Training:
         batches = self.batches(trials)
         self.descend(classifier.to(self.device).train(), batches.stream(seed), self._steps(batches))
         return classifier
+
+    def _ensemble(self, trials: NormalisedTrials, seed: int) -> Ensemble:
+        names, members = self.recipe.members, []
+        for place, name in enumerate(names):
+            training = replace(self, design=Design.named(name))
+            member: Any = training.train(trials, seed + SEED_STEP * names[:place].count(name))
+            members.append(member.cpu())
+        orders = mirror(trials.channels, trials.classes) if self.recipe.mirror else None
+        return Ensemble(members, self.recipe.flip, orders)
 
     def train_stacked(self, trials: NormalisedTrials, seeds: Sequence[int]) -> list[Network]:
         """A built-in network for each seed, all trained as one model."""

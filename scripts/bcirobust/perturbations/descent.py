@@ -1,9 +1,8 @@
-"""Templates that optimise the speller's decision itself, by gradient steps."""
+"""Templates that optimise the decoder's decision itself, by gradient steps."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from bcirobust.errors import InputError
-from bcirobust.speller.speller import Speller
+from bcirobust.perturbations.facing import Facing
 
 Loss = Callable[[Tensor, np.random.Generator], Tensor]
 """Of templates, on a random batch of attacked trials."""
@@ -32,33 +31,33 @@ class Descent:
     penalty: Loss | None = None
     """What else the attacker minds, for templates at their budget."""
 
-    def loss(self, speller: Speller[Any], spr_db: float) -> Loss:
-        """The cross-entropy of the attacker's character, for templates of any size."""
-        temperature = speller.once("temperature", lambda: _temperature(speller))
+    def loss(self, facing: Facing, spr_db: float) -> Loss:
+        """The cross-entropy of the attacker's choice, for templates of any size."""
+        temperature = facing.once("temperature", lambda: _temperature(facing))
 
         def of(templates: Tensor, rng: np.random.Generator) -> Tensor:
-            scaled = speller.scaled(templates, spr_db)
+            scaled = facing.scaled(templates, spr_db)
             penalty = self.penalty(scaled, rng) if self.penalty else 0
-            scores, wanted = speller.sample(scaled, rng, int(rng.integers(self.longest_delay + 1)))
+            scores, wanted = facing.sample(scaled, rng, int(rng.integers(self.longest_delay + 1)))
             return F.cross_entropy(scores / temperature, wanted) + penalty
 
         return of
 
-    def against(self, speller: Speller[Any], spr_db: float, start: Tensor | None = None) -> Tensor:
-        return speller.scaled(self.minimise(self.loss(speller, spr_db), speller, start), spr_db)
+    def against(self, facing: Facing, spr_db: float, start: Tensor | None = None) -> Tensor:
+        return facing.scaled(self.minimise(self.loss(facing, spr_db), facing, start), spr_db)
 
-    def minimise(self, loss: Loss, speller: Speller[Any], start: Tensor | None = None) -> Tensor:
-        """Normalised steps with momentum, on the sphere of the speller's band-limited templates."""
-        rng, velocity = np.random.default_rng(self.seed), speller.blank(self.template_seconds)
-        noise = speller.tensor(rng.normal(size=velocity.shape))
-        templates = _unit(speller.band_limited(noise if start is None else start))
+    def minimise(self, loss: Loss, facing: Facing, start: Tensor | None = None) -> Tensor:
+        """Normalised steps with momentum, on the sphere of band-limited templates."""
+        rng, velocity = np.random.default_rng(self.seed), facing.blank(self.template_seconds)
+        noise = facing.tensor(rng.normal(size=velocity.shape))
+        templates = _unit(facing.band_limited(noise if start is None else start))
         for step in range(self.steps):
             (gradient,) = torch.autograd.grad(loss(templates.requires_grad_(), rng), templates)
             if not gradient.isfinite().all():
                 raise InputError(
                     "the victim's gradient is not finite, so it cannot be attacked or rated"
                 )
-            velocity = MOMENTUM * velocity + (1 - MOMENTUM) * _unit(speller.band_limited(gradient))
+            velocity = MOMENTUM * velocity + (1 - MOMENTUM) * _unit(facing.band_limited(gradient))
             annealed = FIRST_STEP * math.cos(math.pi / 2 * step / self.steps) ** 2
             forgetting = FORGETTING_STEP * 0.5**step if start is None else 0
             templates = _unit(templates.detach() - (annealed + forgetting) * velocity)
@@ -66,9 +65,9 @@ class Descent:
 
 
 @torch.no_grad()
-def _temperature(speller: Speller[Any]) -> Tensor:
+def _temperature(facing: Facing) -> Tensor:
     """Victims score on scales of their own, so it follows the clean scores' deviation."""
-    clean, _ = speller.sample(speller.blank(), np.random.default_rng(0))
+    clean, _ = facing.sample(facing.blank(), np.random.default_rng(0))
     return clean.std(dim=1).mean().clamp_min(1e-12) / SHARPNESS
 
 

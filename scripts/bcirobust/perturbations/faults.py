@@ -12,7 +12,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from bcirobust.arrays import FloatArray, IntArray
-from bcirobust.errors import listed
+from bcirobust.errors import NotRun, listed
 from bcirobust.filters import band_pass, slow_band_pass
 from bcirobust.perturbations import scalp
 from bcirobust.recordings.labels import ONLY_SUBJECT
@@ -29,10 +29,6 @@ BLINKS_PER_SECOND, BLINK_SECONDS, GLANCE_SECONDS, GLANCE_SHARE = 0.25, 0.3, 0.6,
 BURSTS_PER_SECOND, BURST_SECONDS, MUSCLE_BAND = 0.5, 0.5, (20, 200)
 FEWEST_FOR_A_SPLINE = 6
 JITTER, FEWEST_WITH_ROOM = 0.25, 0.9
-
-
-class NotRun(Exception):
-    """These trials cannot carry the fault. The message is the reason."""
 
 
 @dataclass(frozen=True)

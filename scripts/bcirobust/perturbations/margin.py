@@ -1,4 +1,4 @@
-"""The `margin` attack and its variants, for any victim of either paradigm."""
+"""The `margin` attack and its variants, for any decoder of any paradigm."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,13 +7,14 @@ from torch import Tensor
 
 from bcirobust.access import GRADIENTS
 from bcirobust.perturbations.descent import Descent
+from bcirobust.perturbations.facing import Facing
 from bcirobust.perturbations.queries import search
-from bcirobust.settings import SpellerSettings
+from bcirobust.settings import AnySettings, SpellerSettings
 from bcirobust.speller.speller import Speller
 
 
-def craft(speller: Speller[Any], spr_db: float, settings: SpellerSettings) -> Tensor:
-    return optimised(speller, spr_db, descent_of(settings))
+def craft(facing: Facing, spr_db: float, settings: AnySettings) -> Tensor:
+    return optimised(facing, spr_db, descent_of(settings))
 
 
 def craft_with_jitter(speller: Speller[Any], spr_db: float, settings: SpellerSettings) -> Tensor:
@@ -21,11 +22,11 @@ def craft_with_jitter(speller: Speller[Any], spr_db: float, settings: SpellerSet
     return optimised(speller, spr_db, replace(descent_of(settings), longest_delay=longest_delay))
 
 
-def descent_of(settings: SpellerSettings) -> Descent:
+def descent_of(settings: AnySettings) -> Descent:
     return Descent(settings.steps, settings.seed, settings.template_seconds)
 
 
-def optimised(speller: Speller[Any], spr_db: float, descent: Descent) -> Tensor:
-    if speller.victim.access == GRADIENTS:
-        return descent.against(speller, spr_db)
-    return search(speller, spr_db, descent)
+def optimised(facing: Facing, spr_db: float, descent: Descent) -> Tensor:
+    if facing.access == GRADIENTS:
+        return descent.against(facing, spr_db)
+    return search(facing, spr_db, descent)

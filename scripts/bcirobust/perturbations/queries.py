@@ -1,68 +1,64 @@
-"""`margin` for a victim that only answers queries.
+"""`margin` for a decoder that only answers queries.
 
-The candidates are templates that beat our own victims on the same training trials, and one that is
-crafted through a stand-in for this victim. The one that does best against the victim itself is
+The candidates are templates that beat our own decoders on the same training trials, and one that is
+crafted through a stand-in for this one. The one that does best against the decoder itself is
 kept.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from bcirobust.errors import InputError
+from bcirobust.access import GRADIENTS
 from bcirobust.perturbations.descent import Descent
-from bcirobust.perturbations.stand_ins import Probed, stand_in
-from bcirobust.registry import STARTERS, VICTIMS
-from bcirobust.speller.speller import Speller
+from bcirobust.perturbations.facing import Facing
+from bcirobust.registry import STAND_INS
 
 ANCHOR_DB = 8
 """Costly candidates are crafted at multiples of this, and rescaled to the budgets near them."""
 JUDGING_BATCHES = 2
 
 
-def search(speller: Speller[Any], spr_db: float, descent: Descent) -> Tensor:
+def stand_in(facing: Facing) -> Facing:
+    if facing.access == GRADIENTS:
+        return facing
+    _, make = STAND_INS[facing.trials.paradigm]
+    return facing.once("stand-in", lambda: make.load()(facing))
+
+
+def search(facing: Facing, spr_db: float, descent: Descent) -> Tensor:
     anchor = ANCHOR_DB * max(0, round(spr_db / ANCHOR_DB))
-    borrowed = speller.once(
-        ("borrowed", anchor, descent), lambda: _borrowed(speller, anchor, descent)
+    borrowed = facing.once(
+        ("borrowed", anchor, descent), lambda: _borrowed(facing, anchor, descent)
     )
-    if isinstance(substitute := stand_in(speller), Probed):  # whose every step costs queries
+    if (substitute := stand_in(facing)).access != GRADIENTS:  # so every step costs queries
 
         def refined() -> Tensor:
-            start = _strongest(borrowed, speller, anchor, descent) if borrowed else None
+            start = _strongest(borrowed, facing, anchor, descent) if borrowed else None
             return descent.against(substitute, anchor, start)
 
-        own = speller.once(("refined", anchor, descent), refined)
+        own = facing.once(("refined", anchor, descent), refined)
     else:
         own = descent.against(substitute, spr_db)
-    return speller.scaled(_strongest([own, *borrowed], speller, spr_db, descent), spr_db)
+    return facing.scaled(_strongest([own, *borrowed], facing, spr_db, descent), spr_db)
 
 
-def _borrowed(speller: Speller[Any], spr_db: float, descent: Descent) -> list[Tensor]:
+def _borrowed(facing: Facing, spr_db: float, descent: Descent) -> list[Tensor]:
     brief = replace(descent, steps=-(-descent.steps // 3))
-    starters = speller.once("starters", lambda: _starters(speller))
+    make, _ = STAND_INS[facing.trials.paradigm]
+    starters = facing.once("starters", lambda: make.load()(facing))
     return [brief.against(starter, spr_db) for starter in starters]
-
-
-def _starters(speller: Speller[Any]) -> list[Speller[Any]]:
-    starters, paradigm = [], speller.trials.paradigm
-    for name in STARTERS[paradigm]:
-        with suppress(InputError):  # not each of them can learn from these trials
-            victim = VICTIMS[paradigm][name].load().fitted(speller.trials)
-            starters.append(speller.with_victim(victim))
-    return starters
 
 
 @torch.no_grad()
 def _strongest(
-    candidates: Sequence[Tensor], speller: Speller[Any], spr_db: float, descent: Descent
+    candidates: Sequence[Tensor], facing: Facing, spr_db: float, descent: Descent
 ) -> Tensor:
     """All meet the same training trials."""
-    loss = descent.loss(speller, spr_db)
+    loss = descent.loss(facing, spr_db)
 
     def judged(templates: Tensor) -> float:
         rng = np.random.default_rng([descent.seed, 1])

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bcirobust.access import FLAT_SCORES, GRADIENTS, LABELS, NOISY_SCORES, SCORES
+from bcirobust.access import GRADIENTS
 from bcirobust.arrays import FloatArray, IntArray
 from bcirobust.decoders.classifier import Task
 from bcirobust.decoders.design import Design
@@ -18,7 +18,8 @@ from bcirobust.decoders.estimator import Estimator
 from bcirobust.decoders.module import Module
 from bcirobust.decoders.outside import Outside
 from bcirobust.decoders.pickles import packed, unpacked
-from bcirobust.errors import DecoderError, blaming
+from bcirobust.decoders.probing import access_to
+from bcirobust.errors import blaming
 from bcirobust.networks.training import train_balanced
 from bcirobust.recordings.trials import unit_factor
 from bcirobust.settings import DecoderEntry
@@ -27,9 +28,8 @@ from bcirobust.speller.trials import P300Trials, SpellerTrials
 from bcirobust.speller.victim import Victim, tensor
 from bcirobust.storage import field_values
 
-N_TRIED, N_NUDGED, NUDGE = 512, 64, 1e-3
-"""So many windows show a victim's scores; and how it answers a change of this share of the
-signal."""
+N_TRIED = 512
+"""So many windows show a victim's scores."""
 LOG_ODDS_DEVIATIONS, FURTHEST_LOG_ODDS = (0.01, 10), 15
 """Scores that vary less or more than so, or lie further from zero on average, are no log-odds."""
 CRAFTING_DEVIATION = 3
@@ -69,7 +69,7 @@ class OutsideVictim(Victim):
             classifier.eval().requires_grad_(False)
         victim = cls(classifier, gain, offset, resampler, is_p300=isinstance(trials, P300Trials))
         victim = victim._with_usable_logits(some) if victim.is_p300 else victim
-        return replace(victim, access=victim._access(some[:N_NUDGED]), tally=Counter())
+        return replace(victim, access=access_to(classifier, victim, some), tally=Counter())
 
     @torch.no_grad()
     def _with_usable_logits(self, windows: Tensor) -> Self:
@@ -126,28 +126,6 @@ class OutsideVictim(Victim):
             return replace(moved, classifier=copy.deepcopy(self.classifier).to(*where))
         return moved
 
-    def _access(self, windows: Tensor) -> str:
-        """Found by trying, since a module may well hide or round its gradients."""
-        if isinstance(self.classifier, Estimator) and self.classifier.method == "predict":
-            return LABELS
-        nudges = NUDGE * torch.randn(windows.shape, generator=torch.Generator().manual_seed(0))
-        with torch.no_grad():
-            first, again = _contrast(self(windows)), _contrast(self(windows))
-            change = _contrast(self(windows + nudges)) - _contrast(self(windows - nudges))
-        if (first - again).norm() > 1e-4 * (first - first.mean()).norm():
-            return NOISY_SCORES
-        if (change == 0).float().mean() > 0.5:
-            return FLAT_SCORES
-        if isinstance(self.classifier, Estimator):
-            return SCORES
-        try:
-            moving = windows.clone().requires_grad_()
-            (gradients,) = torch.autograd.grad(_contrast(self(moving)).sum(), moving)
-        except (RuntimeError, DecoderError):  # its graph is cut, or it leaves torch on the way
-            return SCORES
-        foreseen = 2 * (gradients * nudges).sum((1, 2))
-        return GRADIENTS if (foreseen - change).norm() < 0.3 * change.norm() else SCORES
-
     def stored(self) -> dict[str, Any]:
         design = self.fit_settings["design"]
         with blaming(design.name, "saving it"):
@@ -182,11 +160,6 @@ def _taught(
     with blaming(classifier.name, "training"):
         train_balanced(classifier.train(), signals, labels, seed)
     return classifier
-
-
-def _contrast(scores: Tensor) -> Tensor:
-    """One number for each window that depends on all of its scores."""
-    return scores if scores.ndim == 1 else scores @ torch.linspace(-1, 1, scores.shape[1])
 
 
 def _resampler(n_samples: int, old: float, new: float) -> Tensor | None:

@@ -136,6 +136,22 @@ BY_DATASET = {
         ),
     ),
     "imagery": (
+        Kind(
+            "imagery_checks:shortcuts",
+            "What each part of the signal gives away",
+            "The accuracy of a control decoder that is trained on that part alone, with its 95 % "
+            "interval.",
+            ("imagery_shortcuts",),
+            when=lambda dataset: dataset.settings.shortcuts,
+        ),
+        Kind(
+            "imagery_checks:curves",
+            "Takeover against template energy",
+            "The share of trials that one fixed template for each class turns into that class. The "
+            "further right a curve falls, the weaker the template that is enough.",
+            ("imagery_curves",),
+            when=folds.attacked,
+        ),
         *_FAULTS,
         Kind(
             "imagery:calibration",

@@ -7,7 +7,9 @@ from itertools import product
 from typing import Any
 
 from bcirobust.imagery import uses
-from bcirobust.registry import CLASSICAL
+from bcirobust.imagery.groups import in_groups, spread
+from bcirobust.registry import CLASSICAL, ENSEMBLE
+from bcirobust.settings import Recipe
 from bcirobust.workflow.study import StudyDataset
 
 EVERYONE = "all"
@@ -28,7 +30,7 @@ class Condition:
 
 @dataclass(frozen=True)
 class Fold:
-    """One decoder of a condition."""
+    """One of a condition's decoders, and a subject that it is scored on."""
 
     model: str
     recipe: str
@@ -48,7 +50,7 @@ def conditions(dataset: StudyDataset) -> list[Condition]:
 
 def _conditions_of(dataset: StudyDataset, model: str) -> Iterator[Condition]:
     settings, design = dataset.settings, dataset.design(model)
-    protocols = dict.fromkeys(name.removesuffix("_all") for name in scored_protocols(dataset))
+    protocols = trained_protocols(dataset)
     first_seed = tuple(settings.seeds[:1])
     if design.is_trained:
         yield Condition(model, settings.recipes[0], TRAINED, first_seed, adapts=False)
@@ -64,16 +66,51 @@ def _conditions_of(dataset: StudyDataset, model: str) -> Iterator[Condition]:
 
 
 def folds_of(dataset: StudyDataset, condition: Condition) -> list[Fold]:
-    subjects = [EVERYONE] if condition.protocol == "pooled" else dataset.subjects
     return [
         Fold(condition.model, condition.recipe, condition.protocol, subject, seed)
-        for subject, seed in product(subjects, condition.seeds)
+        for subject, seed in product(dataset.subjects, condition.seeds)
     ]
 
 
+@cache
+def held_out(dataset: StudyDataset) -> dict[str, list[str]]:
+    """The subjects that each `loso` decoder has not met, by the name that it is stored under."""
+    subjects, n_groups = list(dataset.subjects), getattr(dataset.settings, "folds", None)
+    if not n_groups or n_groups >= len(subjects):
+        return {subject: [subject] for subject in subjects}
+    groups = enumerate(in_groups(subjects, n_groups), start=1)
+    return {f"group-{number}-of-{n_groups}": group for number, group in groups}
+
+
+@cache
+def _group_names(dataset: StudyDataset) -> dict[str, str]:
+    return {subject: name for name, group in held_out(dataset).items() for subject in group}
+
+
+def stored_under(dataset: StudyDataset, protocol: str, subject: str) -> str:
+    """The name of the decoder that this subject is scored with."""
+    if protocol == "loso":
+        return _group_names(dataset).get(subject, subject)
+    return EVERYONE if protocol == "pooled" else subject
+
+
+def training_subjects(dataset: StudyDataset, protocol: str, subject: str) -> list[str]:
+    if protocol not in ("pooled", "loso"):
+        return [subject]
+    unmet = held_out(dataset).get(stored_under(dataset, protocol, subject), [])
+    return [name for name in dataset.subjects if name not in unmet]
+
+
+def trained_protocols(dataset: StudyDataset) -> list[str]:
+    return list(dict.fromkeys(name.removesuffix("_all") for name in scored_protocols(dataset)))
+
+
 def trains_across(dataset: StudyDataset) -> bool:
-    return dataset.paradigm == "imagery" and any(
-        condition.protocol in ("pooled", "loso") for condition in conditions(dataset)
+    if dataset.paradigm != "imagery":
+        return False
+    controls = trained_protocols(dataset) * dataset.settings.shortcuts
+    return not {"pooled", "loso"}.isdisjoint(
+        [*controls, *(c.protocol for c in conditions(dataset))]
     )
 
 
@@ -87,7 +124,20 @@ def mirrors(dataset: StudyDataset) -> bool:
 
 def calibrated(dataset: StudyDataset) -> list[Fold]:
     chosen = _reusable(dataset, dataset.settings.calibrate, "loso")
-    return [fold for condition in chosen for fold in folds_of(dataset, condition)]
+    single = [c for c in chosen if dataset.design(c.model).built_in != ENSEMBLE]
+    return [fold for condition in single for fold in folds_of(dataset, condition)]
+
+
+def attacked(dataset: StudyDataset) -> list[Fold]:
+    """The first seed's decoders of a few subjects, in the protocol nearest to a new person."""
+    settings, run = dataset.settings, trained_protocols(dataset)
+    protocols = TRAINED, next(name for name in ("loso", "within", "pooled") if name in run)
+    subjects = spread(list(dataset.subjects), settings.attacked_subjects)
+    return [
+        Fold(condition.model, condition.recipe, condition.protocol, subject, settings.seed)
+        for condition, subject in product(conditions(dataset), subjects)
+        if settings.budgets_db and condition.protocol in protocols and not condition.adapts
+    ]
 
 
 def explained(dataset: StudyDataset) -> list[Fold]:
@@ -107,6 +157,15 @@ def _reusable(dataset: StudyDataset, recipes: list[str], *protocols: str) -> lis
     ]
 
 
+def control_recipe(dataset: StudyDataset) -> Recipe:
+    """Its band starts as low as any decoder's, since the eyes are loudest there."""
+    recipes = dataset.settings.recipe_settings
+    bands = [recipes[name].band for name in ("control", *dataset.settings.recipes)]
+    bands += [design.entry.band for design in dataset.designs.values() if design.entry.band]
+    band = min(low for low, _ in bands), recipes["control"].band[1]
+    return recipes["control"].model_copy(update={"band": band})
+
+
 def has_ablation(dataset: StudyDataset) -> bool:
     run = {(condition.model, condition.recipe) for condition in conditions(dataset)}
     return any((model, dataset.settings.recipe_settings[name].base) in run for model, name in run)
@@ -119,7 +178,8 @@ def preparation(dataset: StudyDataset, model: str, recipe: str) -> str:
 
 def _front_end_name(dataset: StudyDataset, name: str) -> str:
     recipe = dataset.settings.recipe_settings[name]
-    return f"{recipe.rate:g}Hz_{recipe.band[0]:g}-{recipe.band[1]:g}_{recipe.normalise}"
+    floor = f"_{recipe.floor:g}" * (recipe.normalise == "aligned")
+    return f"{recipe.rate:g}Hz_{recipe.band[0]:g}-{recipe.band[1]:g}_{recipe.normalise}{floor}"
 
 
 def facts(dataset: StudyDataset) -> dict[str, Any]:

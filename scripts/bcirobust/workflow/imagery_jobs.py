@@ -1,16 +1,18 @@
 """What each motor-imagery job needs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any
 
 from bcirobust import registry
+from bcirobust.imagery.groups import spread
 from bcirobust.settings import Recipe
 from bcirobust.workflow import folds, paths
 from bcirobust.workflow.jobs import DecoderJob
 from bcirobust.workflow.plan import Plan
 
-_FRONT_END = {"rate", "band", "normalise"}
+_FRONT_END = {"rate", "band", "normalise", "floor"}
+CRAFTING_SUBJECTS = 16
 _FINETUNING = {"finetune_steps", "finetune_rate"}
 
 
@@ -47,39 +49,67 @@ class ImageryJob(DecoderJob):
         return self.path(paths.POOL, preparation=preparation)
 
     @property
+    def training_subjects(self) -> list[str]:
+        return folds.training_subjects(self.dataset, self.keys["protocol"], self.keys["subject"])
+
+    @property
+    def checkpoint(self) -> str:
+        return self._checkpoint(self.keys["recipe"], self.keys["protocol"], self.keys["subject"])
+
+    def _checkpoint(self, recipe: Any, protocol: str, subject: str, **seed: int) -> str:
+        name = folds.stored_under(self.dataset, protocol, subject)
+        return self.path(paths.CHECKPOINT, recipe=recipe, protocol=protocol, subject=name, **seed)
+
+    def _recorded(self, subjects: Iterable[str]) -> list[str]:
+        return [self.path(paths.IMAGERY_TRIALS, subject=name) for name in subjects]
+
+    @property
     def guards_trials(self) -> list[str]:
         """A guard learns from the trials as they were recorded, of those who are trained on."""
-        subject, protocol = self.keys["subject"], self.keys["protocol"]
-        others = [name for name in self.dataset.subjects if name != subject]
-        names = (
-            {"loso": others, "pooled": others}.get(protocol, [subject])
-            if self.design.entry.guard
-            else []
-        )
-        return [self.path(paths.IMAGERY_TRIALS, subject=name) for name in names]
+        return self._recorded(self.training_subjects if self.design.entry.guard else [])
+
+    @property
+    def crafting_trials(self) -> list[str]:
+        return self._recorded(spread(self.training_subjects, CRAFTING_SUBJECTS))
 
     @property
     def stressed(self) -> list[tuple[dict[str, str], str, float]]:
+        return self._first_seeds(self.keys["subject"])
+
+    @property
+    def deprived(self) -> list[tuple[str, list[tuple[dict[str, str], str]]]]:
+        """Each subject's trials, and its decoders of this model but those that adapt."""
+        return [
+            (trials, [(labels, path) for labels, path, rate in self._first_seeds(name) if not rate])
+            for name, trials in zip(self.dataset.subjects, self.everyone, strict=True)
+        ]
+
+    @property
+    def deprived_files(self) -> dict[str, list[str]]:
+        decoders = dict.fromkeys(path for _, own in self.deprived for _, path in own)
+        return {"decoders": list(decoders), "trials": self.everyone}
+
+    @property
+    def everyone(self) -> list[str]:
+        return self._recorded(self.dataset.subjects)
+
+    def _first_seeds(self, subject: str) -> list[tuple[dict[str, str], str, float]]:
         """The first seed's decoders of one subject and model: their columns, checkpoint and rate
         of adaptation. The one for a new person comes first, for the map of electrodes."""
         own = [c for c in folds.conditions(self.dataset) if c.model == self.name]
         found = []
         for condition in sorted(own, key=lambda c: c.protocol != "loso"):
             recipe = self.settings.recipe_settings[condition.recipe]
-            checkpoint = self.path(
-                paths.CHECKPOINT,
-                recipe=recipe.base if condition.adapts else condition.recipe,
-                protocol=condition.protocol,
-                subject=folds.EVERYONE if condition.protocol == "pooled" else self.keys["subject"],
-                seed=self.settings.seed,
-            )
+            trained = recipe.base if condition.adapts else condition.recipe
+            path = self._checkpoint(trained, condition.protocol, subject, seed=self.settings.seed)
             labels = {"recipe": condition.recipe, "protocol": condition.protocol}
-            found.append((labels, checkpoint, recipe.adapt_rate * condition.adapts))
+            found.append((labels, path, recipe.adapt_rate * condition.adapts))
         return found
 
     @property
     def stack(self) -> list[str]:
-        is_stacked = self.settings.stack_seeds and self.design.built_in and not self.is_classical
+        is_network = self.design.built_in not in (None, registry.ENSEMBLE, *registry.CLASSICAL)
+        is_stacked = self.settings.stack_seeds and is_network
         return [self.path(paths.FOLD / "stack.pt")] if is_stacked else []
 
     @property
@@ -92,10 +122,12 @@ class ImageryJob(DecoderJob):
             return self.front_end
         is_across = self.is_across if is_across is None else is_across
         idle = {"base", "adapt_rate", "epochs_within" if is_across else "epochs_across"}
+        is_ensemble = self.design.built_in == registry.ENSEMBLE
+        idle |= set() if is_ensemble else {"members"}
         used = self.recipe.plain(
             *Recipe.model_fields.keys() - idle - (set() if finetunes else _FINETUNING)
         )
-        names = self.name, self.design.built_in, "other"
+        names = self.name, self.design.built_in, "other", *used.get("members", ())
         return used | {"networks": {n: v for n, v in used["networks"].items() if n in names}}
 
     @property
@@ -106,9 +138,7 @@ class ImageryJob(DecoderJob):
         return [
             (
                 seed,
-                self.path(
-                    paths.CHECKPOINT, recipe=recipe, subject=self._fold_of(subject), seed=seed
-                ),
+                self._checkpoint(recipe, self.keys["protocol"], subject, seed=seed),
                 self.path(paths.IMAGERY_TRIALS, subject=subject),
             )
             for subject in self.dataset.subjects
@@ -119,18 +149,17 @@ class ImageryJob(DecoderJob):
     def predicted_files(self) -> dict[str, list[str]]:
         return {
             "decoders": list(dict.fromkeys(decoder for _, decoder, _ in self.predicted)),
-            "trials": self.of_subjects(paths.IMAGERY_TRIALS),
+            "trials": self.everyone,
         }
 
     @property
     def _adapts(self) -> bool:
         return bool(self.recipe.adapt_rate) and not (self.is_classical or self.design.is_trained)
 
-    def _fold_of(self, subject: str) -> str:
-        return folds.EVERYONE if self.keys["protocol"] == "pooled" else subject
-
-    def code(self, script: str) -> str:
+    def code(self, script: str, *targets: str) -> str:
         if not (model := self.design.built_in):
-            return self.hashed(script, registry.OUTSIDE_CLASSIFIER.target)
-        entry = (registry.NETWORKS | registry.CLASSICAL).get(model)
-        return self.hashed(script, *([entry.target] if entry else []))
+            stand_ins = (entry.target for entry in registry.STAND_INS["imagery"])
+            return self.hashed(script, registry.OUTSIDE_CLASSIFIER.target, *stand_ins, *targets)
+        names = [model, *registry.NETWORKS] if model == registry.ENSEMBLE else [model]
+        own = (registry.MODELS[name].target for name in names if name in registry.MODELS)
+        return self.hashed(script, *own, *targets)

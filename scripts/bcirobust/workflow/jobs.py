@@ -21,7 +21,7 @@ class Job:
         self.dataset = plan.dataset(self.keys["study"], self.keys["dataset"])
         self.settings, self.device = self.dataset.settings, self.dataset.all_settings.device
         if (name := self.keys.get("subject", folds.EVERYONE)) not in self.dataset.subjects:
-            valid = [*self.dataset.subjects, folds.EVERYONE]
+            valid = [*self.dataset.subjects, *folds.held_out(self.dataset), folds.EVERYONE]
             check_choices(f"{self.dataset.name}: subjects", [name], valid)
 
     def path(self, pattern: Path, **changes: Any) -> str:

@@ -79,9 +79,8 @@ class Outputs:
             for paradigm in paradigms
             for own in self.parts(paradigm).values()
             for path, keys in own
-            if self.plan.dataset(self.study, keys["dataset"]).is_users(
-                keys.get("victim") or keys["model"]
-            )
+            if (decoder := keys.get("victim") or keys["model"])
+            and self.plan.dataset(self.study, keys["dataset"]).is_users(decoder)
         ]
 
     def parts(self, paradigm: str) -> Parts:
@@ -205,6 +204,11 @@ def _imagery_parts(dataset: StudyDataset) -> Iterable[tuple[str, Path, dict[str,
             paths.MODEL / f"{kind}.parquet",
             {"subject": subject, "paradigm": "imagery", "model": model},
         )
+    if dataset.settings.shortcuts:
+        yield "controls", paths.CONTROLS, {"model": None}
+        yield from (("regions", paths.REGIONS, {"model": model}) for model in dataset.designs)
+    for fold in folds.attacked(dataset):
+        yield "curve_trials", paths.SEED / "curve_trials.parquet", vars(fold)
     for fold in folds.calibrated(dataset):
         yield "calibration", paths.SEED / "calibration.parquet", vars(fold)
     for kind, fold in product(("maps", "filters", "probes"), folds.explained(dataset)):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bcirobust.registry import CLASSICAL
+from bcirobust.registry import CLASSICAL, ENSEMBLE
 from bcirobust.settings import P300Settings
 from bcirobust.workflow.imagery_jobs import ImageryJob
 from bcirobust.workflow.jobs import DecoderJob, Job
@@ -83,6 +83,8 @@ def delay_points(job: Job) -> float:
 
 def weight(job: ImageryJob) -> float:
     """Dense Deep4Net takes some twenty times as long as a light network."""
+    if job.design.built_in == ENSEMBLE:
+        return len(job.recipe.members) * (20 if job.recipe.dense else 4)
     if job.design.built_in in ("eegnet", "shallow", *CLASSICAL):
         return 1
     return 20 if job.recipe.dense else 4
@@ -98,6 +100,14 @@ def calibrations(job: ImageryJob) -> float:
 
 def stresses(job: ImageryJob) -> float:
     return len(job.stressed)
+
+
+def deprivations(job: ImageryJob) -> float:
+    return sum(len(decoders) for _, decoders in job.deprived)
+
+
+def imagery_budgets(job: ImageryJob) -> float:
+    return weight(job) * len(job.settings.budgets_db) * max(1, job.settings.steps / 40)
 
 
 def predictions(job: ImageryJob) -> float:

@@ -43,8 +43,10 @@ class SpellerJob(DecoderJob):
 
     def code(self, script: str, entries: Iterable[Entry] = ()) -> str:
         victims = registry.VICTIMS[self.dataset.paradigm]
-        starters = () if self.design.built_in else registry.STARTERS[self.dataset.paradigm]
-        used = [*self.fitting, *entries, *(victims[name] for name in starters)]
+        used = [*self.fitting, *entries]
+        if not self.design.built_in:
+            used += [victims[name] for name in registry.STARTERS[self.dataset.paradigm]]
+            used += registry.STAND_INS[self.dataset.paradigm]
         return self.hashed(script, *(entry.target for entry in used))
 
     @property

@@ -6,7 +6,11 @@ from typing import Any
 import pandas as pd
 
 from bcirobust.imagery import uses
+from bcirobust.reporting.report import shortcuts
+from bcirobust.reporting.report.headline import headline
 from bcirobust.reporting.report.words import Tables, by_sentence, headline_rows, subjects
+from bcirobust.reporting.tables.files import EVERYONE
+from bcirobust.reporting.tables.pooling import overall
 
 PROTOCOLS = {
     "loso": "On a new person",
@@ -17,7 +21,8 @@ PROTOCOLS = {
 
 
 def warnings(tables: Tables) -> Iterator[str]:
-    """Decoders whose score guessing could have reached, with every seed."""
+    """Shortcuts, and decoders whose score guessing could have reached with every seed."""
+    yield from shortcuts.warnings(tables)
     scores = tables["imagery_scores"]
     guessing = scores.groupby(
         ["model", "recipe", "subject", "protocol"], sort=False
@@ -38,6 +43,8 @@ def findings(tables: Tables) -> Iterator[str]:
     summary = tables["imagery_summary"]
     yield from _accuracies(summary)
     yield from _drops(tables["imagery_drop"])
+    yield from shortcuts.findings(tables)
+    yield from _templates(tables["imagery_robustness"])
     yield from map(_calibration, headline_rows(tables, "imagery_calibration_needed"))
     for row in tables["imagery_ablation"].itertuples():
         is_clear = row.change_low > 0 or row.change_high < 0
@@ -77,6 +84,22 @@ def _accuracy(row: Any) -> str:
     return (
         f"{row.model}{recipe} scores {row.accuracy:.1%} ({'at chance, ' * row.at_chance}{details})"
     )
+
+
+def _templates(table: pd.DataFrame) -> Iterator[str]:
+    """In the spellers' words, on as many trials as were scored."""
+    if table.empty:
+        return
+    table = table[table.protocol != "loso"] if "loso_all" in set(table.protocol) else table
+    names = table.model + " (" + table.recipe + ", " + table.protocol + ")"
+    table = table.assign(victim=names, repeats=0)
+    for victim, own in table.groupby("victim", sort=False):
+        row: Any = next(overall(own).itertuples())
+        if row.at_chance:
+            yield f"{victim} is at chance for the attacked subjects, so templates get no figure."
+        else:
+            rated = own.subject[(own.subject != EVERYONE) & ~own.at_chance]
+            yield f"{headline(row, table)} That is for {subjects(list(rated))}."
 
 
 def _drops(drops: pd.DataFrame) -> Iterator[str]:

@@ -28,6 +28,7 @@ def _means(*hidden: str) -> Callable[[pd.DataFrame], pd.DataFrame]:
     return view
 
 
+_WORKINGS = "highest_takeover", "weakest_takeover", "bounded_db", "grid_at_50_db", "grid_at_90_db"
 _BESIDE = (
     "ITR is in bits/min and SPR in dB. On the paper's dataset, each of our rows stands above the "
     "published one; they are comparable under the paper's settings."
@@ -46,9 +47,7 @@ SHOWN = (
         "curve does not cross within the budgets, or that the victim is at chance. Where the "
         "optimiser is not ok, the figures are no evidence of robustness. Access is what the "
         "attack got from the victim; without gradients, it took so many queries.",
-        _means(
-            "highest_takeover", "weakest_takeover", "bounded_db", "grid_at_50_db", "grid_at_90_db"
-        ),
+        _means(*_WORKINGS),
     ),
     Shown(
         "speller_defences",
@@ -94,6 +93,25 @@ SHOWN = (
                 *("accuracy_high", "chance", "seed_sd", "precision", "recall", "f1", "collapse"),
             ]
         ],
+    ),
+    Shown(
+        "imagery_shortcuts",
+        "What each part of the signal gives away",
+        "A control decoder is trained on that part alone, and is free to use the signal's sign.",
+        _means("subject"),
+    ),
+    Shown(
+        "imagery_regions",
+        "Each decoder with one part taken away",
+        "The part is flat in every test trial. Means over subjects, for the first seed.",
+        _means("subject"),
+    ),
+    Shown(
+        "imagery_robustness",
+        "How weak a template can be",
+        "The trial SPR at which one fixed template for each class takes over half and nine tenths "
+        "of the trials, with 95 % intervals and the template's size; higher means less robust.",
+        _means(*_WORKINGS),
     ),
     Shown(
         "thesis_table4_1",

@@ -13,7 +13,9 @@ from bcirobust.frames import stacked
 from bcirobust.imagery import uses
 from bcirobust.imagery.scores import class_scores, drop, normalised_to_two
 from bcirobust.reporting.tables.files import DATASET, EVERYONE, Part, gather, published
+from bcirobust.reporting.tables.imagery_curves import curve_tables
 from bcirobust.reporting.tables.names import FAULT_PARTS
+from bcirobust.reporting.tables.shortcuts import regions, shortcuts
 
 NETWORK = [*DATASET, "model", "recipe"]
 CONDITION = [*NETWORK, "protocol"]
@@ -64,6 +66,12 @@ def derived(
         tables["imagery_calibration_needed"] = calibration_needed(
             tables["imagery_calibration"], summary
         )
+    if "imagery_controls" in tables:
+        tables["imagery_shortcuts"] = shortcuts(tables["imagery_controls"], facts)
+    if "imagery_regions" in tables:
+        tables["imagery_regions"] = regions(tables["imagery_regions"])
+    if "imagery_curve_trials" in tables:
+        tables |= curve_tables(tables["imagery_curve_trials"], facts)
     if "imagery_maps" in tables:
         tables["imagery_map_similarity"] = map_similarity(tables["imagery_maps"])
     return tables

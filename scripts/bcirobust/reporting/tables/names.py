@@ -9,6 +9,7 @@ IMAGERY_TABLES = (
     *("imagery_scores", "imagery_summary", "imagery_drop", "imagery_predictions", "imagery_tests"),
     *("imagery_ablation", "imagery_calibration", "imagery_calibration_needed", "imagery_maps"),
     *("imagery_map_similarity", "imagery_filters", "imagery_probes"),
+    *("imagery_shortcuts", "imagery_regions", "imagery_curves", "imagery_robustness"),
 )
 FAULT_TABLES = ("fault_scores", "fault_summary", "fault_electrodes")
 FAULT_PARTS = ("faults", "electrodes")

@@ -15,17 +15,23 @@ from bcirobust.speller.scores import spr_at_score
 LEVELS = {"50": 0.5, "90": 0.9}
 FACING = [*SPELLER, "subject", "victim", "repeats"]
 _CLEAN = ["clean_score", "flash_auc", "strength"]
+_FACTS = ["at_chance", "n_trials", "n_subjects", "access", "n_queries"]
 _RATES = ["user_score", "attacker_score", "takeover", "detection_rate", "false_alarm_rate"]
 
 
-def with_everyone(curves: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
-    """The curves beside their clean scores, and the mean curves of each dataset with several
-    subjects. A subject whose victim is at chance is in no mean, unless all are."""
+def with_clean(curves: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
+    """A speller's curves beside their clean scores."""
     clean = summary[summary.perturbation == "none"].rename(columns={"user_score": "clean_score"})
-    curves = curves.merge(clean[[*FACING, *_CLEAN, "at_chance"]]).assign(n_subjects=1)
+    return curves.merge(clean[[*FACING, *_CLEAN, "at_chance"]])
+
+
+def with_everyone(curves: pd.DataFrame) -> pd.DataFrame:
+    """And the mean curves of each dataset with several subjects. A subject whose decoder is at
+    chance is in no mean, unless all are."""
+    curves = curves.assign(n_subjects=1)
     several = to_pool(curves)
     all_guess = several.groupby(CONDITION, dropna=False).at_chance.transform("all")
-    pooling: dict[str, Any] = dict.fromkeys([*_RATES, *_CLEAN], "mean") | {
+    pooling: dict[str, Any] = {name: "mean" for name in _RATES + _CLEAN if name in curves} | {
         "at_chance": "all",
         "margin_works": "all",
     }
@@ -54,9 +60,7 @@ def robustness(curves: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
                 dict(first[[*FACING, "perturbation"]])
                 | _crossings(curve.set_index("trial_spr_db").sort_index(), own)
                 | {"optimiser_ok": converged}
-                | dict(
-                    first[[*_CLEAN, "at_chance", "n_trials", "n_subjects", "access", "n_queries"]]
-                )
+                | dict(first.filter([*_CLEAN, *_FACTS]))
                 | {"weak_evidence": first.access in access.WEAK}
             )
     return pd.DataFrame(rows).astype(curves[FACING].dtypes)

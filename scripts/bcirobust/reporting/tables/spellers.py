@@ -11,7 +11,7 @@ from bcirobust.reporting.tables.defences import defences
 from bcirobust.reporting.tables.files import EVERYONE, Part, gather, published
 from bcirobust.reporting.tables.names import FAULT_PARTS, PAPER_TABLES
 from bcirobust.reporting.tables.pooling import CONDITION, SPELLER, most_repeats, to_pool
-from bcirobust.reporting.tables.robustness import detection, robustness, with_everyone
+from bcirobust.reporting.tables.robustness import detection, robustness, with_clean, with_everyone
 
 SCORES = ["user_score", "attacker_score", "takeover"]
 MEANS = ["user_itr", "attacker_itr", "trial_spr_db", "period_spr_db", "flash_auc", "strength"]
@@ -56,7 +56,7 @@ def derived(
     tests = paired_tests(clean, SPELLER, "victim", "user_score")
     if "speller_curves" not in tables:
         return {"speller_summary": summary, "speller_tests": tests}
-    curves = with_everyone(tables["speller_curves"], summary)
+    curves = with_everyone(with_clean(tables["speller_curves"], summary))
     crossings = robustness(curves, tables["speller_curve_trials"])
     margin = most_repeats(crossings).query("perturbation == 'margin' and subject != @EVERYONE")
     margin = margin[margin.optimiser_ok & ~margin.access.isin(access.WEAK)]

@@ -10,9 +10,10 @@ from torch import Tensor
 
 from bcirobust.arrays import BoolArray, FloatArray, IntArray
 from bcirobust.filters import band_pass
+from bcirobust.perturbations.facing import Outcome
 from bcirobust.speller.p300 import placement
 from bcirobust.speller.scores import area_under_curve, p300_seconds, signal_to_perturbation
-from bcirobust.speller.speller import Outcome, Speller
+from bcirobust.speller.speller import Speller
 from bcirobust.speller.trials import P300Trials
 from bcirobust.speller.victim import Victim, validation_splits
 from bcirobust.typical import typical

@@ -9,8 +9,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from bcirobust.arrays import FloatArray, IntArray
+from bcirobust.perturbations.facing import Outcome
 from bcirobust.speller.scores import signal_to_perturbation
-from bcirobust.speller.speller import Outcome, Speller
+from bcirobust.speller.speller import Speller
 from bcirobust.speller.trials import SsvepTrials
 from bcirobust.typical import typical
 

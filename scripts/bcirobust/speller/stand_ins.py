@@ -1,5 +1,6 @@
-"""Spellers that give gradients in place of one whose victim only answers queries."""
+"""What gives gradients in place of a speller's victim that only answers queries."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -7,7 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bcirobust.access import GRADIENTS, WEAK
+from bcirobust.errors import InputError
+from bcirobust.perturbations.facing import Facing
+from bcirobust.perturbations.probes import probed_scores
+from bcirobust.registry import STARTERS, VICTIMS
 from bcirobust.speller.p300.lda import Lda
 from bcirobust.speller.p300.speller import P300Speller
 from bcirobust.speller.speller import Speller
@@ -15,15 +19,17 @@ from bcirobust.speller.ssvep.cca import references
 from bcirobust.speller.ssvep.speller import SsvepSpeller
 
 HARMONICS = 5
-SMOOTH_PROBE, FLAT_PROBE = 0.2, 1.0
-"""A probe's norm over the template's."""
 
 
-def stand_in(speller: Speller[Any]) -> Speller[Any]:
-    if speller.victim.access == GRADIENTS:
-        return speller
-    make = Linearised.of if isinstance(speller, P300Speller) else Probed.of
-    return speller.once("stand-in", lambda: make(speller))
+def starters(speller: Speller[Any]) -> list[Facing]:
+    """Our own victims, on the same trials."""
+    found: list[Facing] = []
+    paradigm = speller.trials.paradigm
+    for name in STARTERS[paradigm]:
+        with suppress(InputError):  # not each of them can learn from these trials
+            victim = VICTIMS[paradigm][name].load().fitted(speller.trials)
+            found.append(speller.with_victim(victim))
+    return found
 
 
 class Linearised(P300Speller):
@@ -43,8 +49,7 @@ class Linearised(P300Speller):
 
 
 class Probed(SsvepSpeller):
-    """Each template is tried with a random probe added, and subtracted. The two answers give its
-    scores, and their slope along that probe, which is the gradient on average."""
+    """Its gradients come from probes at the harmonics of the attacker's frequency."""
 
     @staticmethod
     def of(speller: Any) -> "Probed":
@@ -61,16 +66,11 @@ class Probed(SsvepSpeller):
         self, windows: Tensor, templates: Tensor, rng: np.random.Generator, delay: int
     ) -> Tensor:
         shape = len(windows), *templates.shape[:2], self._waves.shape[1]
-        probes, still = self.tensor(rng.normal(size=shape)) @ self._waves, templates.detach()
-        share = FLAT_PROBE if self.victim.access in WEAK else SMOOTH_PROBE
-        size = (share * still.norm() * len(windows) ** 0.5 / probes.norm()).clamp_min(1e-12)
 
-        @torch.no_grad()
         def answers(added: Tensor) -> Tensor:
             encoded = self._encode(added.flatten(0, 1), delay).unflatten(0, added.shape[:2])
             batches = (windows[:, None] + encoded).flatten(0, 1).split(self.batch_size)
             return torch.cat(list(map(self.victim.decide, batches))).unflatten(0, added.shape[:2])
 
-        above, below = answers(still + size * probes), answers(still - size * probes)
-        moved_along = (probes * (templates - still)).sum((2, 3))  # zero, but for its gradient
-        return (above + below) / 2 + (above - below) / (2 * size) * moved_along[..., None]
+        probes = self.tensor(rng.normal(size=shape)) @ self._waves
+        return probed_scores(answers, templates, probes, self.access)

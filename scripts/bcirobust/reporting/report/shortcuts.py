@@ -1,0 +1,78 @@
+"""What a motor-imagery accuracy is made of, in plain words."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from bcirobust.errors import listed
+from bcirobust.reporting.report.words import Tables
+from bcirobust.reporting.tables.files import EVERYONE
+
+PARTS = {
+    "all": "all channels",
+    "eyes": "the channels beside the eyes",
+    "occipital": "the channels over the visual cortex",
+    "motor": "the motor channels",
+    "first_second": "the first second",
+    "before_cue": "the second before the cue",
+}
+_CAUSES = {
+    "eyes": "A decoder may be reading eye movements, and not imagery.",
+    "occipital": "A decoder may be reading where the person looks or attends, and not imagery.",
+    "first_second": "A decoder may be reading the response to the cue, and not imagery.",
+    "before_cue": "The class can be told before it is shown, as from the trials' order or a drift.",
+}
+_MOST_TELLING = ("loso_all", "loso", "pooled", "within")
+
+
+def _by_protocol(table: pd.DataFrame) -> list[pd.DataFrame]:
+    """From the protocol with the most trials of a new person."""
+    if table.empty:
+        return []
+    own = (table[table.protocol == protocol] for protocol in _MOST_TELLING)
+    return [rows.set_index("control") for rows in own if len(rows)]
+
+
+def warnings(tables: Tables) -> Iterator[str]:
+    """Each shortcut once."""
+    found: dict[str, str] = {}
+    for rows in _by_protocol(tables["imagery_shortcuts"]):
+        yardstick = "motor" if pd.notna(rows.accuracy["motor"]) else "all"
+        for control, row in rows[rows.is_shortcut].iterrows():
+            beside = f"as much as from {PARTS[yardstick]} ({rows.accuracy[yardstick]:.0%})"
+            beside = f"where chance is {row.chance:.0%}" if control == "before_cue" else beside
+            found.setdefault(
+                control,
+                f"Shortcut: from {PARTS[control]} alone, a control decoder scores "
+                f"{row.accuracy:.0%} ({row.protocol}), {beside}. {_CAUSES[control]}",
+            )
+    yield from found.values()
+
+
+def findings(tables: Tables) -> Iterator[str]:
+    for rows in _by_protocol(tables["imagery_shortcuts"])[:1]:
+        if len(run := rows[rows.reason.isna()]):
+            each = "; ".join(
+                f"{PARTS[row.Index]} {row.accuracy:.0%}{' (at chance)' * row.at_chance}"
+                for row in run.itertuples()
+            )
+            none = " None is a shortcut." * (not tables["imagery_shortcuts"].is_shortcut.any())
+            yield f"Control decoders score, under {run.protocol.iloc[0]}: {each}.{none}"
+        for reason, own in rows.groupby("reason", sort=False):
+            yield f"Control not run, since {reason.removeprefix('not run: ')}: {listed(own.index)}."
+    yield from _regions(tables["imagery_regions"])
+
+
+def _regions(table: pd.DataFrame) -> Iterator[str]:
+    if table.empty:
+        return
+    means = table[(table.subject == EVERYONE) & table.reason.isna() & ~table.at_chance]
+    for model, own in means.groupby("model", sort=False):
+        first: Any = own.iloc[0]
+        rows = own[(own.recipe == first.recipe) & (own.protocol == first.protocol)]
+        each = "; ".join(f"{PARTS[row.region]} {row.accuracy:.0%}" for row in rows.itertuples())
+        yield (
+            f"{model} ({first.recipe}, {first.protocol}) scores {first.clean_accuracy:.0%}, and "
+            f"with one part taken away: {each}."
+        )
