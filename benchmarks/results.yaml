@@ -3,7 +3,7 @@
 
 p300: &unstressed {faults: []}  # benchmarks/faults.py measures those
 ssvep: *unstressed
-imagery: *unstressed
+imagery: {faults: [], shortcuts: false, budgets_db: []}
 
 studies:
   spellers:
@@ -49,6 +49,32 @@ studies:
       protocols: [loso]
       explain: []
       calibrate: []
+
+  eegmmidb:
+    datasets: &eegmmidb
+      eegmmidb:
+        source: recordings
+        paradigm: imagery
+        path: "recordings/eegmmidb/S{subject}R{run}.edf"
+        events: {T1: left, T2: right}
+    imagery:
+      <<: &grouped {protocols: [loso_all], folds: 4, calibrate: []}
+      models: [eegnet, shallow, deep4, tangent, fbcsp]
+      shortcuts: true
+
+  eegmmidb_thesis:
+    datasets: *eegmmidb
+    imagery: {<<: *grouped, recipes: [thesis], explain: []}
+
+  eegmmidb_templates:
+    datasets: *eegmmidb
+    imagery:
+      <<: *grouped
+      models: [eegnet]
+      recipes: [tuned, no_floor]
+      explain: []
+      budgets_db: [30, 34, 36, 38, 40, 42, 44, 46, 48, 50, 52, 56]
+      attacked_subjects: 5
 
   simulated:
     datasets:

@@ -15,7 +15,8 @@ from scipy.io import savemat
 from bcirobust import settings
 from bcirobust.recordings.entry import DatasetEntry
 from bcirobust.recordings.public.sources import PUBLIC
-from bcirobust.registry import ATTACKS, CLASSICAL, NETWORKS, VICTIMS
+from bcirobust.registry import ATTACKS, VICTIMS
+from bcirobust.registry import MODELS as IMAGERY_MODELS
 from bcirobust.reporting.tables.names import (
     FAULT_TABLES,
     IMAGERY_TABLES,
@@ -97,7 +98,7 @@ def test_every_dataset_key_is_read():
 
 
 def test_every_name_and_table_is_documented():
-    names = [*PUBLIC, *NETWORKS, *CLASSICAL, *plan().layer["imagery"]["recipe_settings"]]
+    names = [*PUBLIC, *IMAGERY_MODELS, *plan().layer["imagery"]["recipe_settings"]]
     names += [name for table in (VICTIMS, ATTACKS) for own in table.values() for name in own]
     assert [name for name in names if f"`{name}`" not in CONFIGURATION] == []
     outputs = (ROOT / "docs/outputs.md").read_text()

@@ -15,7 +15,9 @@ from bcirobust.imagery import classical, explain
 from bcirobust.imagery.adaptation import predict_online
 from bcirobust.imagery.batches import Batches, resamplers
 from bcirobust.imagery.calibration import calibration_curve, finetune
-from bcirobust.imagery.front_end import FrontEnd, align, moving_standardise
+from bcirobust.imagery.decoder import ImageryDecoder
+from bcirobust.imagery.front_end import FrontEnd
+from bcirobust.imagery.normalisers import align, moving_standardise
 from bcirobust.imagery.protocols import training_part
 from bcirobust.imagery.training import collapse
 from bcirobust.imagery.trials import NormalisedTrials
@@ -36,9 +38,9 @@ def split(trials, protocol, subject):
     if protocol == "within":
         trials = trials.take(trials.subjects == subject)
     own = trials.take(trials.subjects == subject)
-    return training_part(trials, protocol, subject), own if protocol == "loso" else own.take(
-        own.is_test
-    )
+    trained_on = [name for name in set(trials.subjects) if protocol != "loso" or name != subject]
+    scored = own if protocol == "loso" else own.take(own.is_test)
+    return training_part(trials, protocol, trained_on), scored
 
 
 @cache
@@ -74,10 +76,30 @@ def test_normalisers_ignore_later_trials_and_the_unit(name, n_kept, unit, seed):
 def test_alignment_whitens_within_the_rank():
     rng = np.random.default_rng(0)
     mixed = rng.normal(size=(6, 6)) @ rng.normal(size=(200, 6, 300))
-    aligned = align(list(mixed - mixed.mean(axis=1, keepdims=True)), 300, 4)
+    aligned = align(list(mixed - mixed.mean(axis=1, keepdims=True)), 300, 4, floor=0)
     assert np.linalg.eigvalsh(np.cov(np.hstack(aligned))) == pytest.approx(
         [0, 1, 1, 1, 1, 1], abs=0.03
     )
+
+
+def test_the_floor_keeps_a_quiet_direction_quiet():
+    trials = np.random.default_rng(0).normal(size=(200, 2, 300)) * [[1], [0.01]]
+    variances = align(list(trials), 300, 4, floor=0.1).var(axis=(0, 2))
+    assert variances == pytest.approx([1 / 1.05, 1e-4 / 0.05], rel=0.03)
+
+
+def test_an_ensemble_has_the_seeds_own_network_and_answers_alike_in_the_mirror(tmp_path):
+    others, own = split(everyone(), "loso", "1")
+    trainer = training("ensemble", members=["eegnet", "shallow", "eegnet"], **BRIEF)
+    decoder = ImageryDecoder.fit(trainer, others, "tuned", 3)
+    decoder.save(tmp_path / "ensemble.pt")
+    ensemble = ImageryDecoder.load(tmp_path / "ensemble.pt").classifier
+    first, _, third = (member.logits(own.signals) for member in ensemble.members)
+    torch.testing.assert_close(first, training(**BRIEF).train(others, 3).logits(own.signals))
+    assert not torch.allclose(first, third)
+    channels, classes = ensemble.mirror
+    mirrored = ensemble.logits(-own.signals[:, channels])[:, classes]
+    torch.testing.assert_close(mirrored, decoder.classifier.logits(own.signals))
 
 
 @pytest.mark.parametrize("popped", [0, 2, 30])

@@ -9,7 +9,7 @@ import yaml
 
 from bcirobust.evaluation.curves import curves
 from bcirobust.imagery.explain import correlation_maps
-from bcirobust.imagery.front_end import OUTLIER_LIMIT, FrontEnd
+from bcirobust.imagery.front_end import FrontEnd
 from bcirobust.imagery.prepare import prepare
 from bcirobust.inspection.description import describe
 from bcirobust.perturbations import paper_p300
@@ -197,7 +197,7 @@ def graz(recordings):
         source="recordings", paradigm="imagery", path=path, test_sessions=[4, 5]
     ).subjects["4"]
     trials, _ = prepare(subject.recordings(), subject.entry, (0, 4), "4")
-    front_end = FrontEnd(trials.channels, (4, 38), 100, "aligned", OUTLIER_LIMIT)
+    front_end = FrontEnd.of(training().design, training().recipe, trials.channels, trials.rate)
     network = training().train(front_end(trials.take(~trials.is_test)), 0)
     return trials.take(trials.is_test), front_end, network
 

@@ -13,5 +13,7 @@ set-resources:
   train_stack: {gpu: 1}
   adapt: {gpu: 1}
   calibrate: {gpu: 1}
+  controls: {gpu: 1}
   curve: {gpu: 1}
+  curve_imagery: {gpu: 1}
   transfer: {gpu: 1}

@@ -176,7 +176,6 @@ class Recipe(Section):
     braindecode class."""
     members: Annotated[list[Literal["eegnet", "shallow", "deep4"]], Field(min_length=1)] = [
         "eegnet",
-        "eegnet",
         "shallow",
     ]
     """The networks of the model `ensemble`, each with a seed of its own."""

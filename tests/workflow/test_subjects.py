@@ -5,13 +5,14 @@ import shutil
 
 import pandas as pd
 
+import bcirobust as br
 from planted import HANDS, MATRIX, cued, spelled
-from support import saved, snakemake, write_config
+from support import jobs, saved, snakemake, write_config
 
 RECORDINGS = {"source": "recordings", "path": "s{subject}_raw.fif"}
 IMAGERY = {
     "datasets": {"d": RECORDINGS | {"paradigm": "imagery", "events": HANDS}},
-    "imagery": {"models": ["tangent"], "protocols": ["loso"]},
+    "imagery": {"models": ["tangent"], "protocols": ["loso"], "shortcuts": False, "budgets_db": []},
 }
 
 
@@ -38,6 +39,23 @@ def test_loso_takes_the_shared_channels_counts_every_cue_and_refuses_a_copy(tmp_
     shutil.copy(tmp_path / "s1_raw.fif", tmp_path / "s1_old_raw.fif")
     output = snakemake(tmp_path, *targets, check=False)
     assert "s1_raw.fif (subject 1) and s1_old_raw.fif (subject 1_old) hold the same EEG" in output
+
+
+def test_subjects_are_held_out_in_groups_and_each_keeps_its_rows(tmp_path):
+    for number in range(1, 6):
+        saved(cued(seed=number).raw(), tmp_path / f"s{number}_raw.fif")
+    grouped = {"folds": 2, "budgets_db": [5, 60], "steps": 10, "attacked_subjects": 2}
+    imagery = IMAGERY["imagery"] | grouped | {"faults": ["flat"]}
+    write_config(tmp_path, {"studies": {"mine": IMAGERY | {"imagery": imagery}}})
+    assert jobs(snakemake(tmp_path, "results/mine/tables/imagery_scores.csv"))["baseline"] == 2
+    trained_on = {
+        path.parent.name: br.load(path).origin.subjects
+        for path in tmp_path.glob("results/mine/models/**/*.pt")
+    }
+    assert trained_on == {"group-1-of-2": ["2", "4"], "group-2-of-2": ["1", "3", "5"]}
+    assert table(tmp_path, "imagery_scores").subject.tolist() == list("12345")
+    assert table(tmp_path, "imagery_robustness").subject.tolist() == ["1", "3", "all"]
+    assert table(tmp_path, "imagery/fault_scores").subject.nunique() == 5
 
 
 def test_subjects_that_share_no_count_of_repeats_reach_the_report(tmp_path):
