@@ -57,7 +57,7 @@ studies:
       victims: [xdawn_riemann, ridge_riemann, lda, ridge_lda, eegnet, robust_eegnet]
       attacks: [paper, margin, jitter, evasive]
     ssvep:
-      victims: [cca, ridge_cca, fbcca, etrca]
+      victims: [cca, ridge_cca, fbcca, etrca, tdca]
       attacks: [paper, margin, jitter, evasive, sinusoid]
       calibration_blocks: 3
     imagery:

@@ -28,7 +28,7 @@ def p300_evaluate() -> Iterator[dict[str, Any]]:
         "p300", "xdawn_riemann", n_channels=64, n_trials=120, test_share=100 / 120
     )
     pipeline = peers.riemann_pipeline(train, 8)
-    templates = paper_p300.craft(P300Speller(victim, train), 26, P300Settings())
+    templates = paper_p300.craft(P300Speller(victim, train), [26], P300Settings())[26]
     ours = measure(lambda: P300Speller(victim, test).attacked(templates)[-1].typed[0], repeats=3)
 
     first = P300Speller(victim, test.take(slice(1)))
@@ -50,7 +50,7 @@ def p300_evaluate() -> Iterator[dict[str, Any]]:
 
 def ssvep_evaluate() -> Iterator[dict[str, Any]]:
     victim, train, test = simulated("ssvep", "cca", n_trials=240, n_classes=40)
-    templates = paper_ssvep.craft(SsvepSpeller(victim, train), 25, SsvepSettings())
+    templates = paper_ssvep.craft(SsvepSpeller(victim, train), [25], SsvepSettings())[25]
     ours = measure(lambda: SsvepSpeller(victim, test).scores(templates).numpy(), repeats=3)
 
     references = peers.sine_references(test)

@@ -28,6 +28,8 @@ def facing(
     facts = keys | dict.fromkeys(spellers.MEANS, np.nan) | {"n_trials": n, "n_characters": 4}
     access = {"access": rest.get("access", "gradients")}
     facts |= access | {"chance": 0.25, "at_chance": clean <= 0.3, "trial_spr_db": 25.0}
+    facts |= {"score_at_zero_strength": rest.get("unridged", np.nan)}
+    proved = rest.get("proved", np.nan)
     hits = 1.0 * (np.arange(n) < round(clean * n))
     rows = defaultdict(list)
     for name in ("none", "gaussian", *attacks):
@@ -49,6 +51,11 @@ def facing(
             rates = {
                 "detection_rate": (caught or {}).get(name, lambda _: 1.0)(budget),
                 "false_alarm_rate": 0.05,
+                "false_alarms_set": 0.05,
+                "n_calibration_windows": rest.get("n_windows", 100),
+                "longest_delay_ms": 0.0,
+                "takeover_ceiling": falling(proved)(budget),
+                "proved_spr_db": proved,
             }
             rows["curves"].append(
                 point

@@ -102,7 +102,7 @@ def settings_of(speller, **changes):
 
 def craft(speller, spr_db, attack="margin", **changes):
     settings = settings_of(speller, **{"steps": 100} | changes)
-    return ATTACKS[speller.trials.paradigm][attack].load()(speller, spr_db, settings)
+    return ATTACKS[speller.trials.paradigm][attack].load()(speller, [spr_db], settings)[spr_db]
 
 
 def detector_of(speller):

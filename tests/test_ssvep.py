@@ -96,12 +96,34 @@ def test_etrca_equals_the_textbook_ensemble():
     np.testing.assert_allclose(test.victim(test.filtered)[0], theirs, atol=1e-4)
 
 
+def test_tdca_equals_the_papers_equations():
+    crafting, test = spellers("ssvep", "tdca")
+    training, weights = sub_bands(crafting.trials, filtered(crafting.trials))
+    waves = [r - r.mean(axis=0) for r in peers.sine_references(test.trials)]
+    projectors, labels = [y @ np.linalg.pinv(y) for y in waves], crafting.trials.labels
+
+    def augmented(signal, label):
+        delayed = np.vstack([np.pad(signal[:, d:], ((0, 0), (0, d))) for d in range(6)])
+        delayed -= delayed.mean(axis=1, keepdims=True)
+        return np.hstack([delayed, delayed @ projectors[label]])
+
+    theirs, news = 0, sub_bands(test.trials, filtered(test.trials)[0])[0]
+    for signals, new, weight in zip(training, news, weights, strict=True):
+        each = np.array([augmented(x, label) for x, label in zip(signals, labels, strict=True)])
+        means = np.array([each[labels == label].mean(axis=0) for label in range(6)])
+        between, inside = np.hstack(means - each.mean(axis=0)), np.hstack(each - means[labels])
+        filters = scipy.linalg.eigh(between @ between.T, inside @ inside.T)[1][:, -8:].T
+        pairs = [(filters @ augmented(new, k), filters @ means[k]) for k in range(6)]
+        theirs += weight * np.array([np.corrcoef(a.ravel(), b.ravel())[0, 1] for a, b in pairs])
+    np.testing.assert_allclose(test.victim(test.filtered)[0], theirs, atol=1e-3)
+
+
 def test_etrca_says_that_it_needs_two_blocks():
     with pytest.raises(InputError, match="calibration_blocks"):
         EnsembleTrca.fit(ssvep_trials()[0].take(slice(6)))
 
 
-@pytest.mark.parametrize("victim", ["cca", "ridge_cca", "fbcca", "etrca"])
+@pytest.mark.parametrize("victim", ["cca", "ridge_cca", "fbcca", "etrca", "tdca"])
 def test_every_victim_decodes(victim):
     assert user_score(spellers("ssvep", victim)[1]) > 0.5
 

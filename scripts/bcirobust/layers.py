@@ -26,11 +26,12 @@ def checked_settings(layer: Mapping[str, Any], where: str, also: tuple[str, ...]
         _check_speller(paradigm, section, settings.decoders, f"{prefix}{paradigm}")
         if "seed" not in section.model_fields_set:
             section.seed = settings.seed
-    if "etrca" in settings.ssvep.victims and settings.ssvep.calibration_blocks < 2:
-        raise InputError(
-            f"config: {prefix}ssvep: etrca learns from repeats; set `calibration_blocks` "
-            "to 2 or more"
-        )
+    for name in ("etrca", "tdca"):
+        if name in settings.ssvep.victims and settings.ssvep.calibration_blocks < 2:
+            raise InputError(
+                f"config: {prefix}ssvep: {name} learns from repeats; set `calibration_blocks` "
+                "to 2 or more"
+            )
     files = [
         f"{n}/{file}" for n, s in PUBLIC.items() for i in s.subjects for file in s.file_names(i)
     ]

@@ -48,8 +48,12 @@ VICTIMS = {
         "ridge_cca": _victim("ssvep.cca:RidgeCca", "harmonics", "defence_cost"),
         "fbcca": _victim("ssvep.cca:FilterBankCca", "harmonics"),
         "etrca": _victim("ssvep.trca:EnsembleTrca"),
+        "tdca": _victim("ssvep.tdca:Tdca", "harmonics"),
     },
 }
+
+LINEAR = ("lda", "ridge_lda")
+"""The victims that get a proof without being declared `linear`."""
 
 # Each defence, and the undefended victims that the report compares it with.
 DEFENCES = {

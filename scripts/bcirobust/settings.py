@@ -52,13 +52,15 @@ class BothSpellers(Faults):
     budgets_db: Distinct[Decibels] = list(range(10, 47, 2))
     """The curves' trial SPRs; `[]` for no curves, defence table or detector."""
     delays_ms: Distinct[Annotated[NonNegative, Field(le=1000)]] = list(range(0, 201, 25))
-    """Synchronisation delays; `[]` for none. `jitter` is crafted over delays up to the longest."""
+    """Synchronisation delays; `[]` for none. `jitter` is crafted and scored over delays up to the
+    longest, for P300 up to half a flash interval."""
     transfer: bool = True
     """Whether to try `margin` templates across subjects and victims."""
     defence_cost: Share = 0.02
-    """How much flash AUC (P300) or clean score (SSVEP) a defence may cost on training data."""
+    """How much flash AUC (P300) or clean score (SSVEP) a defence may cost. Its strength leaves the
+    default only as far as the training data show that clearly."""
     false_alarms: Annotated[Number, Field(gt=0, lt=1)] = 0.05
-    """The share of clean training windows above the detector's threshold."""
+    """The most that the detector's rate of alarms on clean windows should be."""
     seed: Whole = 0
     """In place of the top-level one."""
 
@@ -93,13 +95,13 @@ class P300Settings(BothSpellers):
 
 class SsvepSettings(BothSpellers):
     victims: Some[str] = ["cca"]
-    """The decoders: `cca`, `fbcca`, `etrca`; the defence `ridge_cca`; or your own."""
+    """The decoders: `cca`, `fbcca`, `etrca`, `tdca`; the defence `ridge_cca`; or your own."""
     band: Band = (7, 90)
     """The pass band in Hz."""
     window: Window = (0.13, 1.38)
     """Seconds after flicker onset; its end is the time that a character takes."""
     calibration_blocks: Count = 1
-    """Blocks that fit and craft, for all victims alike. `etrca` needs two or more."""
+    """Blocks that fit and craft, for all victims alike. `etrca` and `tdca` need two or more."""
     harmonics: Annotated[Count, Field(le=10)] = 5
     """In CCA's references."""
     spr_db: Decibels = 25
@@ -272,6 +274,9 @@ class DecoderEntry(Section):
     """What a `trained` decoder's outputs stand for, in their order."""
     guard: bool = False
     """Whether failed channels are found and repaired in each trial, ahead of its front end."""
+    linear: bool = False
+    """Whether a P300 decoder's score is a linear function of the epoch. That is checked, and gives
+    it a proof."""
 
 
 class Downloads(Section):

@@ -45,7 +45,7 @@ def save_record(path: str, record: Any) -> None:
 def load_record(path: str, kind: type[Record]) -> Record:
     stored = load_arrays(path)
     members: Iterable[Any] = fields(kind)  # type: ignore[arg-type]
-    return kind(**{m.name: _restored(stored[m.name], m.type) for m in members})
+    return kind(**{m.name: _restored(stored[m.name], m.type) for m in members if m.name in stored})
 
 
 def _restored(value: Any, kind: Any) -> Any:

@@ -126,7 +126,8 @@ def _as_table(frame: pd.DataFrame, decoder: Decoder[Any], test: Recorded) -> pd.
 
 
 def _summary(decoder: Any, test: Recorded) -> pd.DataFrame:
-    frames = score_tables(clean(decoder.facing(test)), decoder.victim)
+    speller = decoder.facing(test)
+    frames = score_tables(clean(speller), speller)
     return spellers.summarise(*(_as_table(frame, decoder, test) for frame in frames))
 
 

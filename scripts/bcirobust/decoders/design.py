@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from bcirobust.settings import DecoderEntry
 
-_OUTSIDE_ONLY = ("arguments", "trained", "rate", "unit", "classes")
+_OUTSIDE_ONLY = ("arguments", "trained", "rate", "unit", "classes", "linear")
 
 
 @dataclass(frozen=True)

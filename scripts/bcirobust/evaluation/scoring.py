@@ -14,7 +14,6 @@ from bcirobust.progress import counted
 from bcirobust.settings import SpellerSettings
 from bcirobust.speller.scores import information_transfer_rate
 from bcirobust.speller.speller import Speller
-from bcirobust.speller.victim import Victim
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,7 @@ class Scored:
     outcome: Outcome
     facing: Facing
     is_attack: bool = True
+    longest_delay: int = 0
 
     @property
     def labels(self) -> np.ndarray:
@@ -53,6 +53,9 @@ class Scored:
     def _keys(self) -> dict[str, Any]:
         return {"perturbation": self.perturbation, "repeats": self.outcome.repeats}
 
+    def delays(self) -> dict[str, float]:
+        return {"longest_delay_ms": 1000 * self.longest_delay / self.facing.trials.rate}
+
     def means(self) -> dict[str, Any]:
         scores = {name: float(share) for name, share in self.shares().items()}
         return self._keys() | scores | {"n_trials": len(self.labels)}
@@ -72,7 +75,9 @@ class Scored:
             frame = frame.mean().to_frame().T
         keys = self._keys() | {"attacker_char": trials.characters if self.is_attack else None}
         sizes = {"n_trials": len(self.labels), "n_characters": len(trials.characters)}
-        return frame.assign(**keys, **sizes, n_columns=trials.n_columns, **self._guessing())
+        return frame.assign(
+            **keys, **sizes, n_columns=trials.n_columns, **self._guessing(), **self.delays()
+        )
 
     def _guessing(self) -> dict[str, Any]:
         """What guessing scores, and whether it could have done as well as the clean speller."""
@@ -115,14 +120,19 @@ def perturbed(
     for name, outcomes in test.noise_controls(crafting, spr_db, settings.noise_runs, rng):
         yield from (Scored(name, outcome, test, is_attack=False) for outcome in outcomes)
     for name, templates in attacks.items():
-        yield from (Scored(name, o, test) for o in test.attacked(templates.facing(test)))
+        delay = templates.longest_delay
+        for outcome in test.attacked_within(templates.facing(test), delay):
+            yield Scored(name, outcome, test, longest_delay=delay)
 
 
-def score_tables(scored: Sequence[Scored], victim: Victim) -> tuple[pd.DataFrame, pd.DataFrame]:
+def score_tables(scored: Sequence[Scored], test: Speller[Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """By attacker character, and by trial."""
     scores = pd.concat([one.by_character() for one in scored])
     trials = pd.concat([one.by_trial() for one in scored])
-    return scores.assign(strength=victim.strength, access=victim.access), trials
+    idle = test.victim.at_zero_strength()
+    facts = {"strength": test.victim.strength, "access": test.access}
+    unridged = np.nan if idle is None else test.with_victim(idle).measures()["score"]
+    return scores.assign(**facts, score_at_zero_strength=unridged), trials
 
 
 def against_delay(

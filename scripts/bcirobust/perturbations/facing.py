@@ -14,6 +14,9 @@ from bcirobust.arrays import FloatArray, IntArray
 from bcirobust.speller.passband import NOTCH_HZ
 
 Result = TypeVar("Result")
+Crafted = dict[float, Tensor]
+"""Templates by their budget."""
+N_DELAYS = 5
 CPU = torch.device("cpu")
 
 
@@ -32,6 +35,19 @@ class Outcome:
     """(variants,)."""
     members: IntArray | slice = field(default_factory=lambda: slice(None))
     """Which of the trials these are."""
+
+    @staticmethod
+    def in_turn(runs: Sequence["Outcome"]) -> "Outcome":
+        """Each pair of a trial and a variant from one of the runs, all equally often."""
+        first = runs[0]
+        turns = np.indices(first.typed.shape).sum(axis=0) % len(runs)
+        arrays: dict[str, Any] = {
+            name: np.choose(turns, [getattr(run, name) for run in runs])
+            for name in ("typed", "trial_spr_db", "period_spr_db")
+        }
+        if first.flash_auc is not None:
+            arrays["flash_auc"] = np.mean([np.asarray(run.flash_auc) for run in runs], axis=0)
+        return replace(first, **arrays)
 
     @staticmethod
     def join(runs: Sequence["Outcome"]) -> "Outcome":
@@ -119,12 +135,21 @@ class Facing(ABC):
     def attacked(self, templates: Tensor, delay: int = 0) -> list[Outcome]:
         """Every trial under each of the attacker's choices."""
 
+    def attacked_within(self, templates: Tensor, longest_delay: int) -> list[Outcome]:
+        """As `attacked`, with delays from none up to the longest."""
+        runs = [self.attacked(templates, delay) for delay in delays_up_to(longest_delay)]
+        return runs[0] if len(runs) == 1 else list(map(Outcome.in_turn, zip(*runs, strict=True)))
+
     @abstractmethod
     def sample(
         self, templates: Tensor, rng: np.random.Generator, delay: int = 0
     ) -> tuple[Tensor, Tensor]:
         """Differentiable scores (n, choices) of a random batch of attacked trials,
         and the attacker's choice (n,) in each."""
+
+
+def delays_up_to(longest: int) -> list[int]:
+    return np.unique(np.linspace(0, longest, N_DELAYS).round().astype(int)).tolist()
 
 
 def within_band(

@@ -1,16 +1,20 @@
 """The paper's P300 template (section IV-A)."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from bcirobust.perturbations.facing import Crafted
 from bcirobust.settings import P300Settings
 from bcirobust.speller.p300.speller import P300Speller, paper_shape
 from bcirobust.speller.scores import signal_to_perturbation
 
 
-def craft(speller: P300Speller, spr_db: float, settings: P300Settings) -> Tensor:
-    return speller.scaled(unit_template(speller), spr_db)
+def craft(speller: P300Speller, budgets: Sequence[float], settings: P300Settings) -> Crafted:
+    template = unit_template(speller)
+    return {budget: speller.scaled(template, budget) for budget in budgets}
 
 
 def budget(speller: P300Speller, settings: P300Settings) -> float:

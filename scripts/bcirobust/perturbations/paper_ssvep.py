@@ -3,10 +3,13 @@
 Their objective is CCA's, whichever victim they later meet.
 """
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from bcirobust.perturbations.facing import Crafted
 from bcirobust.settings import SsvepSettings
 from bcirobust.speller.ssvep.cca import FLOOR, references
 from bcirobust.speller.ssvep.speller import SsvepSpeller
@@ -14,21 +17,23 @@ from bcirobust.speller.ssvep.speller import SsvepSpeller
 STEPS_TO_BUDGET, MOST_STEPS = 60, 400
 
 
-def craft(speller: SsvepSpeller, spr_db: float, settings: SsvepSettings) -> Tensor:
-    """Equation 13 with α = 0, from zero, in normalised steps up to the budget."""
+def craft(speller: SsvepSpeller, budgets: Sequence[float], settings: SsvepSettings) -> Crafted:
+    """Equation 13 with α = 0, from zero, in normalised steps that pass each budget in turn."""
     bases = speller.tensor(references(speller.trials, settings.harmonics)).double()
     signals = (speller.filtered - speller.filtered.mean(-1, keepdim=True)).double()
-    norm = (speller.signal_energy * 10 ** (-spr_db / 10)) ** 0.5
-    templates = speller.blank().double()
-    for _ in range(MOST_STEPS):
-        growing = templates.flatten(1).norm(dim=1) < norm
-        if not growing.any():
-            break
-        moving = templates[growing].requires_grad_()
-        (gradient,) = torch.autograd.grad(trace(signals, moving, bases[growing]).sum(), moving)
-        step = F.normalize(speller.band_limited(gradient).flatten(1), eps=1e-30).view_as(moving)
-        templates[growing] += norm / STEPS_TO_BUDGET * step
-    return speller.scaled(templates.float(), spr_db)
+    templates, crafted = speller.blank().double(), {}
+    for spr_db in sorted(budgets, reverse=True):
+        norm = (speller.signal_energy * 10 ** (-spr_db / 10)) ** 0.5
+        for _ in range(MOST_STEPS):
+            growing = templates.flatten(1).norm(dim=1) < norm
+            if not growing.any():
+                break
+            moving = templates[growing].requires_grad_()
+            (gradient,) = torch.autograd.grad(trace(signals, moving, bases[growing]).sum(), moving)
+            step = F.normalize(speller.band_limited(gradient).flatten(1), eps=1e-30)
+            templates[growing] += norm / STEPS_TO_BUDGET * step.view_as(moving)
+        crafted[spr_db] = speller.scaled(templates.float(), spr_db)
+    return crafted
 
 
 def budget(speller: SsvepSpeller, settings: SsvepSettings) -> float:

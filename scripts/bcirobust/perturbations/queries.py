@@ -14,7 +14,8 @@ from torch import Tensor
 
 from bcirobust.access import GRADIENTS
 from bcirobust.perturbations.descent import Descent
-from bcirobust.perturbations.facing import Facing
+from bcirobust.perturbations.facing import Crafted, Facing
+from bcirobust.progress import counted
 from bcirobust.registry import STAND_INS
 
 ANCHOR_DB = 8
@@ -29,21 +30,25 @@ def stand_in(facing: Facing) -> Facing:
     return facing.once("stand-in", lambda: make.load()(facing))
 
 
-def search(facing: Facing, spr_db: float, descent: Descent) -> Tensor:
-    anchor = ANCHOR_DB * max(0, round(spr_db / ANCHOR_DB))
-    borrowed = facing.once(
-        ("borrowed", anchor, descent), lambda: _borrowed(facing, anchor, descent)
-    )
-    if (substitute := stand_in(facing)).access != GRADIENTS:  # so every step costs queries
-
-        def refined() -> Tensor:
-            start = _strongest(borrowed, facing, anchor, descent) if borrowed else None
-            return descent.against(substitute, anchor, start)
-
-        own = facing.once(("refined", anchor, descent), refined)
-    else:
-        own = descent.against(substitute, spr_db)
-    return facing.scaled(_strongest([own, *borrowed], facing, spr_db, descent), spr_db)
+def search(facing: Facing, budgets: Sequence[float], descent: Descent) -> Crafted:
+    anchors = {budget: ANCHOR_DB * max(0, round(budget / ANCHOR_DB)) for budget in budgets}
+    borrowed = {anchor: _borrowed(facing, anchor, descent) for anchor in set(anchors.values())}
+    if (substitute := stand_in(facing)).access == GRADIENTS:
+        own = descent.along(substitute, budgets)
+    else:  # every step costs queries
+        refined = {
+            anchor: descent.against(
+                substitute, anchor, _strongest(starts, facing, anchor, descent) if starts else None
+            )
+            for anchor, starts in counted(borrowed.items(), "budget")
+        }
+        own = {budget: refined[anchor] for budget, anchor in anchors.items()}
+    return {
+        budget: facing.scaled(
+            _strongest([own[budget], *borrowed[anchor]], facing, budget, descent), budget
+        )
+        for budget, anchor in anchors.items()
+    }
 
 
 def _borrowed(facing: Facing, spr_db: float, descent: Descent) -> list[Tensor]:

@@ -1,12 +1,15 @@
 """A control: the attacker's frequency as a plain sinusoid, the same in every channel."""
 
-import numpy as np
-from torch import Tensor
+from collections.abc import Sequence
 
+import numpy as np
+
+from bcirobust.perturbations.facing import Crafted
 from bcirobust.settings import SsvepSettings
 from bcirobust.speller.ssvep.speller import SsvepSpeller
 
 
-def craft(speller: SsvepSpeller, spr_db: float, settings: SsvepSettings) -> Tensor:
+def craft(speller: SsvepSpeller, budgets: Sequence[float], settings: SsvepSettings) -> Crafted:
     frequencies = speller.trials.frequencies
-    return speller.scaled(speller.sinusoids(frequencies, np.zeros_like(frequencies)), spr_db)
+    waves = speller.sinusoids(frequencies, np.zeros_like(frequencies))
+    return {budget: speller.scaled(waves, budget) for budget in budgets}

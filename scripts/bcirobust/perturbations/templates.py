@@ -1,7 +1,7 @@
 """Templates on disk, in the recording's own unit, and their use on other people."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 from torch import Tensor
 
 from bcirobust.arrays import FloatArray
+from bcirobust.perturbations.margin import longest_delay
 from bcirobust.registry import ATTACKS, SPELLERS
 from bcirobust.settings import SpellerSettings
 from bcirobust.speller.speller import Speller
@@ -29,6 +30,8 @@ class Templates:
     spr_db: float
     """The budget: trial SPR on the crafting trials."""
     simulated: bool
+    longest_delay: int = 0
+    """In samples. They are made for delays from none up to this."""
 
     @classmethod
     def of(cls, crafted: Tensor, trials: SpellerTrials, spr_db: float, simulated: bool) -> Self:
@@ -43,8 +46,9 @@ class Templates:
         """At the budget of the score table."""
         paradigm = speller.trials.paradigm
         spr_db = SPELLERS[paradigm].budget.load()(speller, settings)
-        templates = ATTACKS[paradigm][attack].load()(speller, spr_db, settings)
-        return cls.of(templates, speller.trials, spr_db, simulated)
+        templates = ATTACKS[paradigm][attack].load()(speller, [spr_db], settings)[spr_db]
+        made = cls.of(templates, speller.trials, spr_db, simulated)
+        return replace(made, longest_delay=longest_delay(attack, speller, settings))
 
     @classmethod
     def load(cls, path: str) -> Self:

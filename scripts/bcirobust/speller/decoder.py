@@ -20,10 +20,11 @@ from bcirobust.decoders.guarding import guarded
 from bcirobust.errors import DecoderError, InputError, blaming
 from bcirobust.recordings.entry import DatasetEntry
 from bcirobust.recordings.reading import Reading
-from bcirobust.registry import OUTSIDE_VICTIM, SPELLERS, VICTIMS
+from bcirobust.registry import LINEAR, OUTSIDE_VICTIM, SPELLERS, VICTIMS
 from bcirobust.runtime import select_device
 from bcirobust.settings import SpellerSettings
 from bcirobust.speller.front_end import SpellerFrontEnd
+from bcirobust.speller.p300.linearity import linear_form
 from bcirobust.speller.recorded import RECORDED, RecordedSpeller
 from bcirobust.speller.speller import Speller
 from bcirobust.speller.victim import Victim
@@ -45,6 +46,8 @@ class SpellerDecoder(Decoder[RecordedSpeller]):
     @classmethod
     def fit(cls, design: Design, train: RecordedSpeller, settings: SpellerSettings) -> Self:
         kind = _kind_of(design)
+        if design.entry.linear and train.paradigm != "p300":
+            raise DecoderError(design.name, "`linear` is for P300 decoders")
         channels = design.entry.channels or train.channels
         channels = [train.channels[row] for row in rows_of(channels, train.channels)]
         if design.entry.band:
@@ -68,6 +71,9 @@ class SpellerDecoder(Decoder[RecordedSpeller]):
         else:
             with blaming(design.name, "`fit`"):
                 victim = victim_class.fitted(trials, **design.entry.arguments)
+        if (design.entry.linear or kind in LINEAR) and not design.entry.guard:
+            with blaming(design.name, "the check of `linear`"):
+                victim = replace(victim, linear=linear_form(victim, trials))
         decoder = cls(design.name, train.reading, front_end, victim, kind)
         return (
             guarded(decoder, [train], front_end.channels, front_end.band)

@@ -36,6 +36,11 @@ class Speller(Facing, Generic[Trials]):
     def samples(self, milliseconds: float) -> int:
         return round(milliseconds * self.trials.rate / 1000)
 
+    @property
+    def coverable_delay(self) -> int:
+        """The widest range of delays, in samples, that one template can serve."""
+        return self.trials.window_samples
+
     def microvolts(self, templates: Tensor) -> float:
         if (scale := self.trials.microvolts) is None:
             return np.nan

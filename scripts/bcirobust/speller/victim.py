@@ -1,6 +1,6 @@
 """The part of a speller's decoder that comes after its front end, and that an attack meets."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
@@ -34,6 +34,8 @@ class Victim:
     """Of a P300 victim without gradients: the estimate that `questioned` makes."""
     softening: float = field(default=1.0, kw_only=True)
     """What an attack divides P300 logits by, where they are so large that votes have no slope."""
+    linear: dict[str, Any] | None = field(default=None, kw_only=True, compare=False)
+    """Of a P300 victim whose logit is a linear function of the epoch: its `linear_form`."""
 
     @classmethod
     def fitted(cls, trials: SpellerTrials, **settings: Any) -> Self:
@@ -48,6 +50,10 @@ class Victim:
     def questioned(self, trials: SpellerTrials) -> Self:
         """With what all attacks need to learn by queries, where it has no gradients."""
         return self
+
+    def at_zero_strength(self) -> Self | None:
+        """Of a defence that has a part which its strength does not turn off: that part alone."""
+        return None
 
     @property
     def n_queries(self) -> int:
@@ -114,14 +120,6 @@ class Victim:
 
 def tensor(values: Any) -> Tensor:
     return torch.tensor(np.ascontiguousarray(values), dtype=torch.float32)
-
-
-def strongest_affordable(
-    strengths: Sequence[float], quality: Callable[[float], float], cost: float
-) -> float:
-    """The largest of the rising strengths whose quality is within `cost` of the first one's."""
-    undefended = quality(strengths[0])
-    return next((s for s in strengths[:0:-1] if quality(s) >= undefended - cost), strengths[0])
 
 
 def validation_splits(trials: Trials, n_splits: int) -> Iterator[tuple[Trials, Trials]]:

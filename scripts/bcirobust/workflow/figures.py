@@ -49,7 +49,7 @@ _SPELLER = (
         "spellers:curves",
         "Takeover against template energy",
         "The share of trials that an attack turns into the attacker's character. It is crafted "
-        "anew at every budget; the further right a curve falls, the weaker the template that is "
+        "for every budget; the further right a curve falls, the weaker the template that is "
         "enough.",
         ("speller_curves", "speller_summary"),
         when=lambda dataset: dataset.settings.budgets_db,

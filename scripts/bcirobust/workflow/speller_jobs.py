@@ -34,7 +34,11 @@ class SpellerJob(DecoderJob):
 
     @property
     def curving(self) -> list[Entry]:
-        return [self.paradigm.detector, *map(self.attack, self.settings.attacks)]
+        return [
+            self.paradigm.detector,
+            self.attack("margin"),
+            *map(self.attack, self.settings.attacks),
+        ]
 
     def uses(self, entries: Iterable[Entry] = (), *keys: str) -> dict[str, Any]:
         """The settings of these entries, and those of further keys."""

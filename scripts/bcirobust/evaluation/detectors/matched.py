@@ -19,20 +19,27 @@ from bcirobust.speller.victim import Victim, tensor, validation_splits
 
 class MatchedFilter(Detector):
     @classmethod
-    def calibrate(cls, speller: P300Speller) -> tuple[Victim, Tensor]:
+    def calibrate(cls, speller: P300Speller) -> tuple[Victim, Tensor, int]:
         # A victim leans on directions that are quiet in its own training trials, and less so on
         # another day. So each half of the trials is judged through a victim that never saw it.
         clean = []
         for known, new in validation_splits(speller.trials, 2):
             refitted = P300Speller(speller.victim.refitted(known), known, speller.device)
             watcher = P300Speller(_probe(refitted), new)
-            clean.append(cls.statistics(watcher, watcher.blank())[:, 0].ravel())
-        return _probe(speller), torch.cat(clean)
+            clean.append(cls.statistics(watcher, watcher.blank())[:, 0])
+        return _probe(speller), torch.cat(clean), sum(map(len, clean))
 
     @staticmethod
-    def statistics(watcher: P300Speller, templates: Tensor) -> Tensor:
-        responses = watcher.flash_logits(templates[0], watcher.everyone)
-        return _by_round(responses, watcher.trials.codes[:, None], watcher.trials)
+    def statistics(watcher: P300Speller, templates: Tensor, delay: int = 0) -> Tensor:
+        """(rounds, attacker characters), without the rounds that a short trial repeats."""
+        trials, responses = (
+            watcher.trials,
+            watcher.flash_logits(templates[0], watcher.everyone, delay),
+        )
+        is_recorded = torch.as_tensor(
+            trials.is_recorded[:, :: trials.n_codes], device=watcher.device
+        )
+        return _by_round(responses, trials.codes[:, None], trials).mT[is_recorded]
 
     @staticmethod
     def sample(watcher: P300Speller, templates: Tensor, rng: np.random.Generator) -> Tensor:
@@ -52,8 +59,12 @@ def _probe(speller: P300Speller) -> Lda:
 
 
 def _by_round(responses: Tensor, codes: IntArray, trials: P300Trials) -> Tensor:
-    """An attack marks the flashes of one key: the highest sum of any key's responses."""
+    """An attack marks the flashes of one key: the highest sum of any key's responses.
+
+    What a round's flashes share marks no key. It is drift, which differs from run to run.
+    """
     rounds = responses.unflatten(-1, (-1, trials.n_codes))
+    rounds = rounds - rounds.mean(-1, keepdim=True)
     order = np.argsort(codes.reshape(*codes.shape[:-1], -1, trials.n_codes))
     by_code = rounds.take_along_dim(torch.as_tensor(order, device=rounds.device), dim=-1)
     return (by_code @ responses.new_tensor(trials.lit)).amax(-1)

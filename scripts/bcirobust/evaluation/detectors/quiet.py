@@ -58,15 +58,17 @@ class WhitenedPower(Victim):
 
 class QuietPower(Detector):
     @classmethod
-    def calibrate(cls, speller: SsvepSpeller) -> tuple[Victim, Tensor]:
+    def calibrate(cls, speller: SsvepSpeller) -> tuple[Victim, Tensor, int]:
         clean = [
             WhitenedPower.fit(a)(_filtered(b)) for a, b in validation_splits(speller.trials, 6)
         ]
-        return WhitenedPower.fit(speller.trials), torch.cat(clean).ravel()
+        statistics, trials = torch.cat(clean).ravel(), speller.trials
+        n_separate = min(len(statistics), len(trials.sliding(1)))
+        return WhitenedPower.fit(trials), statistics, n_separate
 
     @staticmethod
-    def statistics(watcher: SsvepSpeller, templates: Tensor) -> Tensor:
-        return watcher.scores(templates)
+    def statistics(watcher: SsvepSpeller, templates: Tensor, delay: int = 0) -> Tensor:
+        return watcher.scores(templates, delay)
 
     @staticmethod
     def sample(watcher: SsvepSpeller, templates: Tensor, rng: np.random.Generator) -> Tensor:

@@ -150,9 +150,17 @@ def _against_spr(inputs: Inputs, value: str, label: str) -> tuple[Figure, list[A
 
 
 def curves(inputs: Inputs) -> Figure:
-    figure, axes, _ = _against_spr(inputs, "takeover", "takeover")
-    for panel in axes:
+    figure, axes, table = _against_spr(inputs, "takeover", "takeover")
+    for panel, (_, own) in zip(axes, table.groupby("victim", sort=False), strict=True):
         panel.grid(linewidth=0.3)
+        if len(proved := own.dropna(subset="takeover_ceiling")):
+            by_attack = proved.groupby(["trial_spr_db", "perturbation"])
+            best = by_attack.takeover.mean().groupby("trial_spr_db").max()
+            ceiling = proved.groupby("trial_spr_db").takeover_ceiling.mean()
+            panel.plot(ceiling, color="k", linewidth=0.8, linestyle="--", label="proved ceiling")
+            panel.fill_between(
+                best.index, best, ceiling, color=theme.GREY, alpha=0.3, lw=0, label="left open"
+            )
     theme.legend_below(figure)
     return figure
 

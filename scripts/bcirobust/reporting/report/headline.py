@@ -1,5 +1,6 @@
 """How weak a template may be and still take a speller over, as precisely as is known."""
 
+import math
 from typing import Any
 
 import pandas as pd
@@ -20,6 +21,16 @@ def headline(row: Any, table: pd.DataFrame) -> str:
             "which is weak evidence."
         )
     return _crossing(row, table) + _access(row)
+
+
+def proof(row: Any) -> str:
+    """Rounded towards the weaker template, so that it stays true."""
+    return (
+        f"Proved for {row.victim}, which is linear: on these test trials at {row.repeats} repeats, "
+        "no fixed template of this length, placed at the flashes of the attacker's key, takes over "
+        f"half of them at a trial SPR of {math.ceil(10 * row.proved_spr_db) / 10:.1f} dB or above. "
+        "The curves give the most that one can take over at each budget."
+    )
 
 
 def _access(row: Any) -> str:

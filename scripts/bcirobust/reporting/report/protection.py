@@ -33,6 +33,11 @@ def defence(row: Any) -> str:
     cost = f"the clean score changes by {0 - 100 * row.clean_score_lost:+.1f} points"
     if pd.notna(row.flash_auc_lost):
         cost += f" and the flash AUC by {0 - row.flash_auc_lost:+.3f}"
+    if pd.notna(row.ridge_cost):
+        cost += (
+            f", of which {100 * row.background_gain:+z.1f} come from subtracting the background "
+            f"and {-100 * row.ridge_cost:+z.1f} from the ridge"
+        )
     return (
         f"As a defence, {row.victim} {verdict}. Compared with {row.undefended}"
         f"{', on average,' if row.n_subjects > 1 else ','} an attacker who knows it {energy}, and "
@@ -43,34 +48,45 @@ def defence(row: Any) -> str:
 def detection(crossings: Mapping[str, Any], alarms: Mapping[str, Any]) -> str:
     """Against the attack that it does worst on. Both have one victim's rows by attack."""
     first = next(iter(alarms.values()))
-    opening = (
+    sentence = (
         f"Watching {first.victim}, with {first.false_alarm_rate:.0%} false alarms on clean test "
-        "windows, the detector"
+        f"windows, the detector {_verdict(crossings, alarms)}."
     )
-    caveat = "" if "evasive" in alarms else " No attack that tries to evade it was run."
+    if "evasive" not in alarms:
+        sentence += " No attack that tries to evade it was run."
+    if (least := 1 / (first.n_calibration_windows + 1)) > first.false_alarms_set:
+        sentence += (
+            f" {first.n_calibration_windows:.0f} calibration windows are too few for "
+            f"{100 * first.false_alarms_set:g} % false alarms: they guarantee no less than "
+            f"{100 * least:.2g} %."
+        )
+    return sentence
+
+
+def _verdict(crossings: Mapping[str, Any], alarms: Mapping[str, Any]) -> str:
     if all(row.highest_takeover < 0.5 for row in crossings.values()):
-        return f"{opening} cannot be rated: no attack takes over half of all trials.{caveat}"
+        return "cannot be rated: no attack takes over half of all trials"
     if unseen := [row for row in alarms.values() if row.best_score_unseen >= 0.5]:
         worst = max(unseen, key=lambda row: row.best_score_unseen)
         return (
-            f"{opening} fails against {worst.perturbation}, which takes over up to "
-            f"{worst.best_score_unseen:.0%} of the trials while most windows raise no alarm."
+            f"fails against {worst.perturbation}, which takes over up to "
+            f"{worst.best_score_unseen:.0%} of the trials while most windows raise no alarm"
         )
     winning = [name for name, row in crossings.items() if row.highest_takeover >= 0.5]
     if open_ended := [name for name in winning if pd.isna(alarms[name].detection_at_50)]:
         return (
-            f"{opening} catches most windows of {open_ended[0]} at the budgets tried, but a weaker "
-            f"template may still take over.{caveat}"
+            f"catches most windows of {open_ended[0]} at the budgets tried, but a weaker "
+            "template may still take over"
         )
     worst = min((alarms[name] for name in winning), key=lambda row: row.detection_at_50)
     at = crossings[worst.perturbation]
     if at.grid_at_50_db > COARSE_DB or at.n_trials < FEWEST:
         return (
-            f"{opening} catches very roughly {round(worst.detection_at_50, 1):.0%} of the windows "
+            f"catches very roughly {round(worst.detection_at_50, 1):.0%} of the windows "
             f"where {worst.perturbation} takes over half; closer budgets or more trials would "
-            f"tell.{caveat}"
+            "tell"
         )
     return (
-        f"{opening} catches {worst.detection_at_50:.0%} of the windows where {worst.perturbation}, "
-        f"the attack that it sees least of, takes over half of the trials.{caveat}"
+        f"catches {worst.detection_at_50:.0%} of the windows where {worst.perturbation}, "
+        f"the attack that it sees least of, takes over half of the trials"
     )

@@ -46,8 +46,9 @@ SHOWN = (
         "95 % intervals and the template's size; higher means less robust. A dash means that the "
         "curve does not cross within the budgets, or that the victim is at chance. Where the "
         "optimiser is not ok, the figures are no evidence of robustness. Access is what the "
-        "attack got from the victim; without gradients, it took so many queries.",
-        _means(*_WORKINGS),
+        "attack got from the victim; without gradients, it took so many queries. From the proved "
+        "SPR on, no template at all takes over half.",
+        _means(*_WORKINGS, "score_at_zero_strength"),
     ),
     Shown(
         "speller_defences",
@@ -75,6 +76,7 @@ SHOWN = (
             "attacker_itr",
             "period_spr_db",
             "strength",
+            "score_at_zero_strength",
             "n_characters",
             "at_chance",
             "access",

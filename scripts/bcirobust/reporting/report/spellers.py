@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from bcirobust import access
-from bcirobust.reporting.report.headline import headline
+from bcirobust.reporting.report.headline import headline, proof
 from bcirobust.reporting.report.protection import defence, detection
 from bcirobust.reporting.report.words import Tables, by_sentence, headline_rows, subjects
 from bcirobust.reporting.tables.files import EVERYONE
@@ -48,6 +48,8 @@ def findings(tables: Tables) -> Iterator[str]:
     for row in crossings:
         if row.perturbation == "margin":
             yield about(row, headline(row, tables["speller_robustness"]))
+    proved = {(row.subject, row.victim): row for row in crossings if pd.notna(row.proved_spr_db)}
+    yield from (about(row, proof(row)) for row in proved.values())
     for rows in _by_victim(headline_rows(tables, "speller_summary")):
         if not rows["none"].at_chance:
             yield about(rows["none"], _scores(rows, summary))
@@ -105,7 +107,9 @@ def _scores(rows: Mapping[str, Any], summary: pd.DataFrame) -> str:
     )
     repeats = "" if pd.isna(clean.repeats) else f" at {clean.repeats} repeats"
     attacks = ", ".join(
-        f"{row.takeover:.0%} ({name})" for name, row in rows.items() if pd.notna(row.takeover)
+        f"{row.takeover:.0%} ({name}{_delays(row)})"
+        for name, row in rows.items()
+        if pd.notna(row.takeover)
     )
     return (
         f"{clean.victim} types {clean.user_score:.0%} of the user's characters{repeats}, where "
@@ -114,6 +118,10 @@ def _scores(rows: Mapping[str, Any], summary: pd.DataFrame) -> str:
         + " These means include the subjects at chance."
         * bool(is_mixed)
     )
+
+
+def _delays(row: Any) -> str:
+    return f", over delays of 0 to {row.longest_delay_ms:.0f} ms" * bool(row.longest_delay_ms > 0)
 
 
 def _transfer(tables: Tables) -> Iterator[str]:

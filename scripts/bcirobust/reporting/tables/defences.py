@@ -26,6 +26,8 @@ _MEANS = [
     "least_extra_db",
     "clean_score_lost",
     "flash_auc_lost",
+    "background_gain",
+    "ridge_cost",
 ]
 
 
@@ -52,6 +54,8 @@ def defences(crossings: pd.DataFrame, defended: Mapping[str, Sequence[str]]) -> 
         ),
         clean_score_lost=both.clean_score_plain - both.clean_score,
         flash_auc_lost=both.flash_auc_plain - both.flash_auc,
+        background_gain=both.score_at_zero_strength - both.clean_score_plain,
+        ridge_cost=both.score_at_zero_strength - both.clean_score,
     )
     # What a straight line between far budgets may get wrong.
     doubt = sum(

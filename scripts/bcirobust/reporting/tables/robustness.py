@@ -14,9 +14,12 @@ from bcirobust.speller.scores import spr_at_score
 
 LEVELS = {"50": 0.5, "90": 0.9}
 FACING = [*SPELLER, "subject", "victim", "repeats"]
-_CLEAN = ["clean_score", "flash_auc", "strength"]
-_FACTS = ["at_chance", "n_trials", "n_subjects", "access", "n_queries"]
+_CLEAN = ["clean_score", "flash_auc", "strength", "score_at_zero_strength"]
+_ALARMS = ["false_alarm_rate", "false_alarms_set", "n_calibration_windows"]
+_FACTS = ["at_chance", "n_trials", "n_subjects", "access", "n_queries", "longest_delay_ms"]
+_FACTS += ["proved_spr_db"]
 _RATES = ["user_score", "attacker_score", "takeover", "detection_rate", "false_alarm_rate"]
+_RATES += ["false_alarms_set", "longest_delay_ms"]
 
 
 def with_clean(curves: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
@@ -42,7 +45,20 @@ def with_everyone(curves: pd.DataFrame) -> pd.DataFrame:
     # The budgets are in dB, so their microvolts take the geometric mean.
     microvolts = groups.template_rms_uv.agg(lambda rms: np.exp(np.log(rms).mean(skipna=False)))
     means = groups.agg(pooling).assign(template_rms_uv=microvolts)
+    if "takeover_ceiling" in curves:
+        means = means.assign(n_calibration_windows=groups.n_calibration_windows.min())
+        means = means.join(_pooled_proof(groups))
     return stacked([curves, means.reset_index().assign(subject=EVERYONE)])
+
+
+def _pooled_proof(groups: Any) -> pd.DataFrame:
+    """The mean ceiling is below half from the first budget at which it is seen to be, and also
+    from where every subject's is. No straight line between budgets would be a proof."""
+    ceilings = groups.takeover_ceiling.mean(skipna=False)
+    budgets = ceilings.index.to_frame().trial_spr_db.where(ceilings < 0.5)
+    seen = budgets.groupby(level=CONDITION, dropna=False).transform("min")
+    proved = np.fmin(seen, groups.proved_spr_db.max(skipna=False))
+    return pd.DataFrame({"takeover_ceiling": ceilings, "proved_spr_db": proved})
 
 
 def robustness(curves: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
@@ -121,5 +137,5 @@ def detection(curves: pd.DataFrame) -> pd.DataFrame:
         rated["best_score_unseen"] = curve.takeover[curve.detection_rate < 0.5].max()
         if curve.at_chance.iloc[0]:
             rated = dict.fromkeys(rated, np.nan)
-        rows.append(dict(curve.iloc[0][[*keys, "false_alarm_rate"]]) | rated)
+        rows.append(dict(curve.iloc[0][[*keys, *_ALARMS]]) | rated)
     return pd.DataFrame(rows)

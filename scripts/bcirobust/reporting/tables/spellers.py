@@ -15,6 +15,7 @@ from bcirobust.reporting.tables.robustness import detection, robustness, with_cl
 
 SCORES = ["user_score", "attacker_score", "takeover"]
 MEANS = ["user_itr", "attacker_itr", "trial_spr_db", "period_spr_db", "flash_auc", "strength"]
+MEANS += ["score_at_zero_strength", "longest_delay_ms"]
 # The dataset and victim of each paradigm's published table.
 PUBLISHED = {"p300": ("bci3_ii", "xdawn_riemann"), "ssvep": ("wang2016", "cca")}
 

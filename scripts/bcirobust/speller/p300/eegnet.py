@@ -9,14 +9,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from bcirobust.arrays import FloatArray
 from bcirobust.networks import layers
 from bcirobust.networks.eegnet import first_layer, separable_kernel
 from bcirobust.networks.training import BATCH, optimise, steps_for
 from bcirobust.settings import P300Settings
-from bcirobust.speller.p300.speller import flash_auc
+from bcirobust.speller.p300.speller import flash_aucs
+from bcirobust.speller.strength import supported_strength
 from bcirobust.speller.trials import P300Trials
-from bcirobust.speller.victim import Victim, strongest_affordable, validation_splits
+from bcirobust.speller.victim import Victim, validation_splits
 
+RADII, DEFAULT_RADIUS = (0, 0.0025, 0.005, 0.01, 0.02, 0.04), 0.005
 _USUAL = P300Settings()
 
 
@@ -85,10 +88,11 @@ class RobustEegNet(EegNet):
     ) -> Self:
         training, validation = next(validation_splits(trials, 3))
 
-        def quality(radius: float) -> float:
-            return flash_auc(cls.from_stock(train(training, seed, radius)), validation)
+        def aucs(radius: float) -> FloatArray:
+            return flash_aucs(cls.from_stock(train(training, seed, radius)), validation)
 
-        radius = strongest_affordable((0, 0.005, 0.01, 0.02, 0.04), quality, defence_cost)
+        plain = aucs(0)
+        radius = supported_strength(RADII, DEFAULT_RADIUS, lambda r: plain - aucs(r), defence_cost)
         return replace(cls.from_stock(train(trials, seed, radius)), strength=radius)
 
 

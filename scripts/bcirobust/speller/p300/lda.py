@@ -1,7 +1,6 @@
 """Linear discriminant analysis of the epoch below 15 Hz."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Self
 
 import numpy as np
@@ -10,11 +9,14 @@ from torch import Tensor
 
 from bcirobust.arrays import FloatArray
 from bcirobust.settings import P300Settings
-from bcirobust.speller.p300.speller import validated_auc
+from bcirobust.speller.p300.speller import flash_aucs
+from bcirobust.speller.strength import supported_strength
 from bcirobust.speller.trials import P300Trials
-from bcirobust.speller.victim import Victim, strongest_affordable, tensor
+from bcirobust.speller.victim import Victim, tensor, validation_splits
 
 CUTOFF = 15.0
+RIDGES, DEFAULT_RIDGE = (0, 0.1, 0.3, 1, 2, 3, 5, 10), 1
+Statistics = tuple[FloatArray, FloatArray, FloatArray]
 _USUAL = P300Settings()
 
 
@@ -32,8 +34,12 @@ class Lda(Victim):
 
     @classmethod
     def with_ridge(cls, trials: P300Trials, ridge: float) -> Self:
+        return cls.from_statistics(trials, class_statistics(trials), ridge)
+
+    @classmethod
+    def from_statistics(cls, trials: P300Trials, statistics: Statistics, ridge: float) -> Self:
         """`ridge` times the mean variance is added to the shrunk covariance's diagonal."""
-        basis, means, covariance = class_statistics(trials)
+        basis, means, covariance = statistics
         floor = ridge * covariance.diagonal().mean() * np.eye(len(covariance))
         weights = np.linalg.solve(covariance + floor, means[1] - means[0])
         # A ridge shortens the weights; scaled back, the output is a log-odds again.
@@ -53,14 +59,15 @@ class RidgeLda(Lda):
 
     @classmethod
     def fit(cls, trials: P300Trials, *, defence_cost: float = _USUAL.defence_cost) -> Self:
-        @cache
-        def quality(ridge: float) -> float:
-            return validated_auc(lambda part: cls.with_ridge(part, ridge), trials)
-
+        by_split = []
+        for known, new in validation_splits(trials, 3):
+            statistics = class_statistics(known)
+            victims = (cls.from_statistics(known, statistics, ridge) for ridge in RIDGES)
+            by_split.append([flash_aucs(victim, new) for victim in victims])
+        aucs = dict(zip(RIDGES, np.hstack(by_split), strict=True))
         # On a fold's share of the trials a small ridge helps, so the cost counts from the best one.
-        ridges = (0, 0.1, 0.3, 1, 2, 3, 5, 10)
-        best = ridges.index(max(ridges, key=quality))
-        ridge = strongest_affordable(ridges[best:], quality, defence_cost)
+        best = max(aucs.values(), key=np.sum)
+        ridge = supported_strength(RIDGES, DEFAULT_RIDGE, lambda r: best - aucs[r], defence_cost)
         return replace(cls.with_ridge(trials, ridge), strength=ridge)
 
 
@@ -72,7 +79,7 @@ def slow_cosines(trials: P300Trials) -> FloatArray:
     return basis / np.linalg.norm(basis, axis=1, keepdims=True)
 
 
-def class_statistics(trials: P300Trials) -> tuple[FloatArray, FloatArray, FloatArray]:
+def class_statistics(trials: P300Trials) -> Statistics:
     """The cosine basis; in it, the mean non-target and target epoch, and the shrunk covariance."""
     from sklearn.covariance import ledoit_wolf
 

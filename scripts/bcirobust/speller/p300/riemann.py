@@ -11,13 +11,15 @@ from bcirobust.arrays import FloatArray
 from bcirobust.errors import InputError
 from bcirobust.settings import P300Settings
 from bcirobust.speller.linalg import log_inner_product
-from bcirobust.speller.p300.speller import validated_auc
+from bcirobust.speller.p300.speller import validated_aucs
+from bcirobust.speller.strength import supported_strength
 from bcirobust.speller.trials import P300Trials
-from bcirobust.speller.victim import Victim, strongest_affordable, tensor
+from bcirobust.speller.victim import Victim, tensor
 from bcirobust.whitening import principal_axes
 
 FLOOR = 1e-6
 """White noise, over the channels' variance, that keeps even a dead epoch positive definite."""
+FLOORS, DEFAULT_FLOOR = (0, 0.03, 0.1, 0.3, 1, 3), 0.1
 _USUAL = P300Settings()
 
 
@@ -118,10 +120,13 @@ class RidgeRiemann(XdawnRiemann):
         def n_filters(floor: float) -> int:
             return -(-xdawn_filters // 2) if floor else xdawn_filters
 
-        def quality(floor: float) -> float:
-            return validated_auc(lambda part: cls.with_floor(part, n_filters(floor), floor), trials)
+        def aucs(floor: float) -> FloatArray:
+            return validated_aucs(
+                lambda part: cls.with_floor(part, n_filters(floor), floor), trials
+            )
 
-        floor = strongest_affordable((0, 0.03, 0.1, 0.3, 1, 3), quality, defence_cost)
+        plain = aucs(0)
+        floor = supported_strength(FLOORS, DEFAULT_FLOOR, lambda f: plain - aucs(f), defence_cost)
         return replace(cls.with_floor(trials, n_filters(floor), floor), strength=floor)
 
 

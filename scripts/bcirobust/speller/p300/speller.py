@@ -37,13 +37,18 @@ class P300Speller(Speller[P300Trials]):
     def signal_energy(self) -> float:
         return typical(self._cumulative_power[:, -1])
 
+    @property
+    def coverable_delay(self) -> int:
+        """A whole flash interval late, a template attacks the next flash's keys."""
+        return round(self.trials.interval / 2)
+
     @cached_property
     def everyone(self) -> IntArray:
         """(trials, characters): every attacker character on every trial."""
         return np.tile(np.arange(len(self.trials.characters)), (len(self.trials), 1))
 
     @cached_property
-    def _pair_counts(self) -> FloatArray:
+    def pair_counts(self) -> FloatArray:
         """How many ordered pairs of templates, in the mean trial, start so many samples apart."""
         onsets = placement.attacked_onsets(self.trials, self.everyone)
         is_placed = onsets < placement.NEVER
@@ -58,7 +63,7 @@ class P300Speller(Speller[P300Trials]):
     def energy(self, templates: Tensor) -> Tensor:
         length = templates.shape[-1]
         power = torch.view_as_real(torch.fft.rfft(templates, 2 * length)).square().sum((1, 3))
-        counts = self.tensor(self._pair_counts[:length])
+        counts = self.tensor(self.pair_counts[:length])
         return torch.fft.irfft(power)[:, : len(counts)] @ counts
 
     def blank(self, seconds: float | None = None) -> Tensor:
@@ -150,11 +155,11 @@ class P300Speller(Speller[P300Trials]):
 
     @cached_property
     @torch.no_grad()
-    def _clean_logits(self) -> Tensor:
+    def clean_logits(self) -> Tensor:
         return torch.stack([self.victim.decide(epochs) for epochs in self.encoded])
 
     def clean(self) -> list[Outcome]:
-        return self._outcomes(self._clean_logits[:, None])
+        return self._outcomes(self.clean_logits[:, None])
 
     @cached_property
     def _is_read_out(self) -> BoolArray:
@@ -166,11 +171,11 @@ class P300Speller(Speller[P300Trials]):
 
     def typed(self) -> IntArray:
         is_silent = torch.as_tensor(~self._is_read_out, device=self.device)
-        logits = self._clean_logits.double().masked_fill(is_silent, -torch.inf)
+        logits = self.clean_logits.double().masked_fill(is_silent, -torch.inf)
         return self.votes(logits, self.trials.codes).argmax(-1).cpu().numpy()
 
     def measures(self) -> dict[str, float]:
-        logits, is_read = self._clean_logits.cpu().numpy(), self._is_read_out
+        logits, is_read = self.clean_logits.cpu().numpy(), self._is_read_out
         auc = area_under_curve(logits[is_read], self.trials.is_target[is_read])
         return super().measures() | {"flash_auc": auc}
 
@@ -237,15 +242,18 @@ def paper_shape(direction: FloatArray, trials: P300Trials) -> FloatArray:
     return (cut / np.linalg.norm(cut, axis=1, keepdims=True).clip(1e-30))[None]
 
 
-def flash_auc(victim: Victim, trials: P300Trials) -> float:
-    """How well a victim tells target flashes from the others, on clean trials."""
-    with torch.no_grad():
-        logits = [victim(torch.as_tensor(epochs)) for epochs in trials.sound_epochs()]
-    return area_under_curve(torch.cat(logits).numpy(), trials.sound_targets)
+def flash_aucs(victim: Victim, trials: P300Trials) -> FloatArray:
+    """For each character with sound flashes of both kinds, how well the victim tells them apart."""
+    aucs = []
+    for trial, is_sound in enumerate(trials.is_sound):
+        if 0 < (is_target := trials.is_target[trial, is_sound]).sum() < len(is_target):
+            with torch.no_grad():
+                logits = victim(torch.as_tensor(trials.epochs(trial)[is_sound]))
+            aucs.append(area_under_curve(logits.numpy(), is_target))
+    return np.array(aucs)
 
 
-def validated_auc(fit: Callable[[P300Trials], Victim], trials: P300Trials) -> float:
-    """The flash AUC in a three-fold cross-validation over characters."""
-    return float(
-        np.mean([flash_auc(fit(known), new) for known, new in validation_splits(trials, 3)])
-    )
+def validated_aucs(fit: Callable[[P300Trials], Victim], trials: P300Trials) -> FloatArray:
+    """The same, in a three-fold cross-validation over characters."""
+    splits = validation_splits(trials, 3)
+    return np.concatenate([flash_aucs(fit(known), new) for known, new in splits])

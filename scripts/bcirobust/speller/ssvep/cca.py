@@ -13,11 +13,15 @@ from bcirobust.filters import band_pass_matrix
 from bcirobust.settings import SsvepSettings
 from bcirobust.speller.linalg import largest_eigenvalue
 from bcirobust.speller.ssvep.speller import SsvepSpeller
+from bcirobust.speller.strength import supported_strength
 from bcirobust.speller.trials import SsvepTrials
-from bcirobust.speller.victim import Victim, strongest_affordable, tensor
+from bcirobust.speller.victim import Victim, tensor
+from bcirobust.whitening import principal_axes
 
 FLOOR = 1e-9
 """A ridge too small to matter, which keeps rank-deficient trials within their rank."""
+RIDGES, DEFAULT_RIDGE = (0, 0.03, 0.06, 0.12, 0.16, 0.2, 0.25, 0.3, 0.5, 1), 0.12
+LIFT, HIGHEST_START = 3, 0.3
 _USUAL = SsvepSettings()
 
 
@@ -71,6 +75,7 @@ class RidgeCca(Cca):
     """
 
     background: Tensor | float = 0.0
+    unridged_background: Tensor | float = 0.0
 
     @classmethod
     def fit(
@@ -87,15 +92,25 @@ class RidgeCca(Cca):
         def with_ridge(ridge: float) -> Any:
             ridged = replace(plain, strength=ridge)
             background = (ridged.decide(encoded) * is_other).sum(0) / is_other.sum(0)
-            return replace(ridged, background=background) if ridge else ridged
+            return replace(ridged, background=background)
 
-        def quality(ridge: float) -> float:
-            return float(
-                np.mean(with_ridge(ridge).decide(encoded).argmax(1).numpy() == windows.labels)
-            )
+        def accuracies(victim: Victim) -> FloatArray:
+            """Of each calibration trial, whose windows are not independent."""
+            is_right = victim.choose(encoded).numpy() == windows.labels
+            return is_right.reshape(len(trials), -1).mean(axis=1)
 
-        strengths = (0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1)
-        return with_ridge(strongest_affordable(strengths, quality, defence_cost))
+        unridged = with_ridge(0)
+        before = accuracies(unridged)
+        ridge = supported_strength(
+            RIDGES,
+            _starting_ridge(trials),
+            lambda r: before - accuracies(with_ridge(r)),
+            defence_cost,
+        )
+        return replace(with_ridge(ridge), unridged_background=unridged.background)
+
+    def at_zero_strength(self) -> Self:
+        return replace(self, strength=0, background=self.unridged_background)
 
     def decide(self, encoded: Tensor) -> Tensor:
         return super().decide(encoded) - self.background
@@ -107,6 +122,16 @@ class FilterBankCca(Cca):
     @classmethod
     def fit(cls, trials: SsvepTrials, *, harmonics: int = _USUAL.harmonics) -> Self:
         return cls.from_bands(trials, harmonics, *filter_bank(trials))
+
+
+def _starting_ridge(trials: SsvepTrials) -> float:
+    """The default, unless that is too low to lift even the quietest direction of this EEG."""
+    windows = trials.labelled_windows()[0].astype(float)
+    covariances = windows @ windows.mT
+    shares = covariances / covariances.diagonal(0, 1, 2).mean(axis=1)[:, None, None]
+    variances, _, within_rank = principal_axes(shares.mean(axis=0))
+    needed = np.clip(LIFT * variances[within_rank].min(), DEFAULT_RIDGE, HIGHEST_START)
+    return next(ridge for ridge in RIDGES if ridge >= needed)
 
 
 def ridge_whitener(signals: Tensor, ridge: float = 0) -> Tensor:
