@@ -30,6 +30,10 @@ rule all:
     localrule: True
 
 
+onstart:
+    preload_libraries()
+
+
 onsuccess:
     say_where_the_reports_are()
     fail_if_a_decoder_did()

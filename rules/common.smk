@@ -14,7 +14,7 @@ sys.path.insert(0, str(ROOT / "scripts"))
 from bcirobust import registry
 from bcirobust.errors import InputError
 from bcirobust.reporting.tables.names import table_files
-from bcirobust.workflow import failures, folds, ledger, resources, watching
+from bcirobust.workflow import failures, folds, ledger, preloading, resources, watching
 from bcirobust.workflow.fingerprint import fingerprint
 from bcirobust.workflow.imagery_jobs import ImageryJob
 from bcirobust.workflow.jobs import Job
@@ -82,6 +82,12 @@ for_speller, for_imagery = resources.Requests(speller), resources.Requests(image
 @cache
 def records_marker(study):
     return ledger.records_marker(Path(fill(STUDY, study=study)), look=workflow.is_main_process)
+
+
+def preload_libraries():
+    is_here = workflow.local_exec and not workflow.deployment_settings.deployment_method
+    if is_here and plan.layer.get("preload", True) and not workflow.touch:
+        preloading.start(job.rule.name for job in workflow.dag.needrun_jobs() if job.is_script)
 
 
 def say_where_the_reports_are():

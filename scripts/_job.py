@@ -21,7 +21,10 @@ study = next(
 _scripts = str(Path(job.scriptdir))
 sys.path.insert(0, _scripts)
 from bcirobust import progress  # noqa: E402
-from bcirobust.workflow import failures, ledger  # noqa: E402
+from bcirobust.workflow import failures, ledger, preloading  # noqa: E402
+
+if (_address := os.environ.pop(preloading.ADDRESS, None)) and job.threads == 1:
+    preloading.hand_over(_address)
 
 sys.path[:] = [*(folder for folder in sys.path if Path(folder) != Path(_scripts)), str(Path.cwd())]
 
@@ -29,13 +32,13 @@ sys.path[:] = [*(folder for folder in sys.path if Path(folder) != Path(_scripts)
 gc.set_threshold(200_000)
 atexit.register(gc.freeze)
 
-_name = " ".join([job.rule, *job.wildcards])
-os.environ.update(TQDM_DESC=_name, TQDM_DELAY="20", TQDM_MININTERVAL="20")
-os.environ["MPLCONFIGDIR"] = str(Path(".snakemake/matplotlib").absolute())  # not the user's home
-logging.basicConfig(filename=job.log[0], filemode="w", format="%(message)s", encoding="utf-8")
+os.environ.update(preloading.job_environment())
+logging.basicConfig(
+    filename=job.log[0], filemode="w", format="%(message)s", encoding="utf-8", force=True
+)
 logging.captureWarnings(True)
 
-progress.is_shown.set(True)
+progress.look.set({"desc": " ".join([job.rule, *job.wildcards]), "delay": 20, "mininterval": 20})
 _culprit = job.params.get("culprit")
 
 
@@ -62,7 +65,7 @@ def _give_up(cause: str = "") -> None:
     os._exit(0)
 
 
-def _record() -> None:
+def record() -> None:
     if not hasattr(sys, "last_value"):  # which Python sets when an error ends the script
         ledger.record(study, Path(job.log[0]), job.input, job.output)
 
@@ -83,6 +86,6 @@ def device() -> str:
 
 
 sys.excepthook = _report
-atexit.register(_record)
+atexit.register(record)
 if _culprit and any(map(failures.is_missing, set(job.input) - set(job.input.get("foreign", ())))):
     _give_up()

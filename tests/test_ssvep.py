@@ -112,7 +112,8 @@ def test_tdca_equals_the_papers_equations():
         each = np.array([augmented(x, label) for x, label in zip(signals, labels, strict=True)])
         means = np.array([each[labels == label].mean(axis=0) for label in range(6)])
         between, inside = np.hstack(means - each.mean(axis=0)), np.hstack(each - means[labels])
-        filters = scipy.linalg.eigh(between @ between.T, inside @ inside.T)[1][:, -8:].T
+        scatter = inside @ inside.T + 0.01 * (inside**2).sum(axis=1).mean() * np.eye(len(inside))
+        filters = scipy.linalg.eigh(between @ between.T, scatter)[1][:, -8:].T
         pairs = [(filters @ augmented(new, k), filters @ means[k]) for k in range(6)]
         theirs += weight * np.array([np.corrcoef(a.ravel(), b.ravel())[0, 1] for a, b in pairs])
     np.testing.assert_allclose(test.victim(test.filtered)[0], theirs, atol=1e-3)

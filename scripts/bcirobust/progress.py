@@ -3,23 +3,24 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 
-is_shown: ContextVar[bool] = ContextVar("is_shown", default=False)
+look: ContextVar[dict[str, Any]] = ContextVar("look")
+"""tqdm's options."""
 
 
 def counted(items: Collection[Item], unit: str) -> Iterable[Item]:
-    from tqdm import tqdm  # which reads its settings from the environment as it loads
+    from tqdm import tqdm
 
-    return tqdm(items, unit=unit, disable=not is_shown.get())
+    return tqdm(items, unit=unit, **look.get({"disable": True}))
 
 
 @contextmanager
 def showing(wanted: bool) -> Iterator[None]:
-    before = is_shown.set(wanted)
+    before = look.set({"disable": not wanted})
     try:
         yield
     finally:
-        is_shown.reset(before)
+        look.reset(before)

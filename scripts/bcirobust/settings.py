@@ -296,6 +296,9 @@ class Settings(Section):
     """`auto` (CUDA where a job can use it), `cpu` or `cuda`."""
     seed: Whole = 0
     """For the spellers' noise, attacks and networks."""
+    preload: bool = True
+    """Whether local jobs start from one process that has loaded the libraries, which saves seconds
+    a job."""
     decoders: dict[str, DecoderEntry] = {}
     downloads: Downloads = Field(default_factory=Downloads)
     p300: P300Settings = Field(default_factory=P300Settings)

@@ -24,6 +24,7 @@ from bcirobust.imagery.trials import RecordedImagery
 from bcirobust.perturbations.facing import Facing, Outcome, within_band
 from bcirobust.recordings.trials import unit_factor
 from bcirobust.typical import typical
+from bcirobust.whitening import floored
 
 if TYPE_CHECKING:
     from bcirobust.imagery.decoder import ImageryDecoder
@@ -154,7 +155,7 @@ class ImageryFacing(Facing):
             over = (-1,) if normalise == "moving" else (-2, -1)
             return signals / signals.std(over, keepdim=True).clamp_min(1e-30)
         references = self._references[drawn, None] + templates @ templates.mT / self.n_samples
-        return inverse_root(normalisers.floored(references, self.front_end.floor)).float() @ signals
+        return inverse_root(floored(references, self.front_end.floor)).float() @ signals
 
     def _scores(self, signals: Tensor) -> Tensor:
         self.tally["trials"] += len(signals)

@@ -4,13 +4,12 @@ A segment is a trial's window with the signal that led up to it.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import scipy
 
 from bcirobust.arrays import FloatArray
-from bcirobust.whitening import whitener
+from bcirobust.whitening import floored, whitener
 
 MEMORY, HORIZON = 40, 800
 """The alignment forgets over about so many trials, and has wholly forgotten after so many."""
@@ -56,19 +55,6 @@ def align(
     """Euclidean alignment (He and Wu 2020), online: whiten by the mean covariance so far."""
     trials = windows(segments, n_samples)
     return whitener(floored(references(trials, outlier_limit), floor)) @ trials
-
-
-def floored(covariances: Any, floor: float) -> Any:
-    """With this share of the mean variance added in every direction, for arrays and tensors.
-
-    Whitening would otherwise raise the quietest directions, which hold only noise or a template, to
-    the size of the brain's rhythms.
-    """
-    n_channels = covariances.shape[-1]
-    raised, diagonal = covariances * 1, range(n_channels)
-    variances = covariances[..., diagonal, diagonal]
-    raised[..., diagonal, diagonal] += floor * variances.mean(-1)[..., None]
-    return raised
 
 
 def references(trials: FloatArray, outlier_limit: float) -> FloatArray:

@@ -14,10 +14,12 @@ from bcirobust.settings import SsvepSettings
 from bcirobust.speller.ssvep.cca import filter_bank, references
 from bcirobust.speller.trials import SsvepTrials
 from bcirobust.speller.victim import Victim, tensor
-from bcirobust.whitening import whitener
+from bcirobust.whitening import floored, whitener
 
 N_DELAYS, DELAY_SECONDS, N_COMPONENTS = 5, 0.004, 8
 """A delay is one sample at the authors' 250 Hz."""
+SHRINKAGE = 0.01
+"""Delayed copies of a narrow band are nearly dependent. Without it, the filters fit their edges."""
 _USUAL = SsvepSettings()
 
 
@@ -83,10 +85,10 @@ def _class_means(signals: FloatArray, labels: IntArray) -> FloatArray:
 
 
 def _discriminants(signals: FloatArray, labels: IntArray, bases: FloatArray) -> FloatArray:
-    """Fisher's criterion between the characters, within the rank of the scatter inside them."""
+    """Fisher's criterion between the characters."""
     both = np.concatenate([signals, signals @ bases[labels] @ bases[labels].mT], axis=2)
     means = _class_means(both, labels)
     inside, between = both - means[labels], means - both.mean(axis=0)
-    whitening = whitener((inside @ inside.mT).mean(axis=0))
+    whitening = whitener(floored((inside @ inside.mT).mean(axis=0), SHRINKAGE))
     axes = np.linalg.eigh(whitening @ (between @ between.mT).mean(axis=0) @ whitening).eigenvectors
     return axes[:, -N_COMPONENTS:].T @ whitening
