@@ -17,6 +17,10 @@ studies:
     p300: {victims: [xdawn_riemann, ridge_lda]}
     ssvep: {victims: [cca, ridge_cca]}
 
+  calibrated:
+    datasets: {jfpm: *jfpm}
+    ssvep: {victims: [cca, fbcca, etrca, tdca], calibration_blocks: 2, attacks: [margin], delays_ms: [], transfer: false}
+
   informed:
     datasets:
       bci2_iib: {source: bci2_iib, path: recordings/bci2_iib}
