@@ -119,6 +119,7 @@ def test_the_report_says_what_is_proved_and_pools_subjects_without_interpolating
     assert tables["speller_robustness"].proved_spr_db.tolist() == [26.01, 31.02, 30]
     alone = " ".join(report.findings(speller_tables(facing(proved=26.01))))
     assert "takes over half of them at a trial SPR of 26.1 dB or above." in alone
+    assert speller_tables(facing(proved=24.5))["speller_robustness"].spr_at_50_db[0] == 24.5
     assert "Proved" not in " ".join(report.findings(speller_tables(facing())))
 
 

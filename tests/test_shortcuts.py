@@ -52,7 +52,7 @@ def test_motor_sources_alone_give_no_shortcut():
     assert table.set_index("control").accuracy["motor"] > 0.65
     assert table.reason.isna().all()
     warnings, findings = said(table)
-    assert (warnings, findings.endswith("None is a shortcut.")) == ([], True)
+    assert (warnings, findings.endswith("None of these is a shortcut.")) == ([], True)
 
 
 def test_a_planted_eye_movement_is_found_and_does_not_leak_back_before_the_cue():

@@ -46,7 +46,7 @@ def defence(row: Any) -> str:
 
 
 def detection(crossings: Mapping[str, Any], alarms: Mapping[str, Any]) -> str:
-    """Against the attack that it does worst on. Both have one victim's rows by attack."""
+    """Against the strongest attack, and any that it does worse on. Both have one victim's rows by attack."""
     first = next(iter(alarms.values()))
     sentence = (
         f"Watching {first.victim}, with {first.false_alarm_rate:.0%} false alarms on clean test "
@@ -78,15 +78,13 @@ def _verdict(crossings: Mapping[str, Any], alarms: Mapping[str, Any]) -> str:
             f"catches most windows of {open_ended[0]} at the budgets tried, but a weaker "
             "template may still take over"
         )
-    worst = min((alarms[name] for name in winning), key=lambda row: row.detection_at_50)
-    at = crossings[worst.perturbation]
+    strongest = max(winning, key=lambda name: crossings[name].spr_at_50_db)
+    least_seen = min(winning, key=lambda name: alarms[name].detection_at_50)
+    at, caught = crossings[strongest], alarms[strongest].detection_at_50
+    where = f"of the windows where {strongest}, the strongest attack, takes over half of the trials"
     if at.grid_at_50_db > COARSE_DB or at.n_trials < FEWEST:
-        return (
-            f"catches very roughly {round(worst.detection_at_50, 1):.0%} of the windows "
-            f"where {worst.perturbation} takes over half; closer budgets or more trials would "
-            "tell"
-        )
-    return (
-        f"catches {worst.detection_at_50:.0%} of the windows where {worst.perturbation}, "
-        f"the attack that it sees least of, takes over half of the trials"
-    )
+        rough = f"very roughly {round(caught, 1):.0%}"
+        return f"catches {rough} {where}; closer budgets or more trials would tell"
+    fewest = alarms[least_seen].detection_at_50
+    other = f", and only {fewest:.0%} where {least_seen} does" * bool(fewest < caught)
+    return f"catches {caught:.0%} {where}{other}"

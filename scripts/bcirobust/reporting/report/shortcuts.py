@@ -57,7 +57,9 @@ def findings(tables: Tables) -> Iterator[str]:
                 f"{PARTS[row.Index]} {row.accuracy:.0%}{' (at chance)' * row.at_chance}"
                 for row in run.itertuples()
             )
-            none = " None is a shortcut." * (not tables["imagery_shortcuts"].is_shortcut.any())
+            none = " None of these is a shortcut." * (
+                not tables["imagery_shortcuts"].is_shortcut.any()
+            )
             yield f"Control decoders score, under {run.protocol.iloc[0]}: {each}.{none}"
         for reason, own in rows.groupby("reason", sort=False):
             yield f"Control not run, since {reason.removeprefix('not run: ')}: {listed(own.index)}."

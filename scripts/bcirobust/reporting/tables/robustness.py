@@ -1,5 +1,6 @@
 """What the curves say: how weak a template may be, and what the detector sees of it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -93,6 +94,9 @@ def _crossings(curve: pd.DataFrame, trials: pd.DataFrame) -> dict[str, float]:
     columns: dict[str, float] = {}
     for name, level in LEVELS.items():
         found = crossing(curve.takeover, by_trial, level) if is_rated else Crossing()
+        if found.spr > curve.iloc[0].get("proved_spr_db", np.inf) and level == 0.5:
+            # The line between two far budgets may pass where the proof says that no curve does.
+            found = replace(found, spr=curve.proved_spr_db.iloc[0])
         columns |= {
             f"spr_at_{name}_db": found.spr,
             f"spr_at_{name}_db_low": found.low,
