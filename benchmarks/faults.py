@@ -1,5 +1,8 @@
 """Every built-in decoder under everyday faults, with and without the guard, on real recordings:
-python benchmarks/faults.py RECORDINGS [DATASET ...]. It prints the means at severity 2."""
+python benchmarks/faults.py RECORDINGS [DATASET ...] [DECODER ...].
+
+It prints the means at severity 2.
+"""
 
 import sys
 from collections.abc import Iterator
@@ -15,7 +18,7 @@ import bcirobust as br
 from bcirobust.errors import NotRun
 from bcirobust.perturbations.faults import FAULTS, Lots
 from bcirobust.recordings.discovery import by_pattern
-from bcirobust.registry import MODELS, VICTIMS
+from bcirobust.registry import BUILT_IN, MODELS, VICTIMS
 
 Case = tuple[Any, list[Any]]
 """Training trials, and the test trials of each subject who is scored."""
@@ -79,9 +82,11 @@ def cases(folder: Path, dataset: str) -> Iterator[Case]:
         yield train, [test]
 
 
-def measured(train: Any, tests: list[Any], n_draws: int) -> Iterator[dict[str, Any]]:
+def measured(
+    train: Any, tests: list[Any], n_draws: int, chosen: list[str]
+) -> Iterator[dict[str, Any]]:
     paradigm = tests[0].paradigm
-    names = VICTIMS.get(paradigm) or MODELS
+    names = [name for name in chosen if name in BUILT_IN] or VICTIMS.get(paradigm) or MODELS
     guarded = [br.fit(name, train, guard=True) for name in names]
     decoders = [*guarded, *(replace(decoder, guard=None) for decoder in guarded)]
     for test, seed, name in product(tests, range(n_draws), ["clean", *FAULTS]):
@@ -101,12 +106,12 @@ def under(name: str, test: Any, seed: int) -> Any:
     return FAULTS[name].apply(test, FAULTS[name].sizes[1], Lots.for_person(test, seed))
 
 
-def main(folder: Path, datasets: list[str]) -> None:
+def main(folder: Path, chosen: list[str]) -> None:
     torch.set_num_threads(1)
-    for dataset in datasets or [*WITHIN, "eegmmidb"]:
+    for dataset in [name for name in chosen if name not in BUILT_IN] or [*WITHIN, "eegmmidb"]:
         n_draws = DRAWS.get(dataset, 1)
         rows = pd.DataFrame(
-            row for case in cases(folder, dataset) for row in measured(*case, n_draws)
+            row for case in cases(folder, dataset) for row in measured(*case, n_draws, chosen)
         )
         sums = (
             rows.assign(value=rows.value * rows.n)

@@ -114,6 +114,7 @@ def main(wanted: list[str]) -> None:
             "1",
             "--configfile",
             "c.yaml",
+            *("--config", "preload=false"),  # as on a cluster
             "-s",
             str(workflow_folder() / "Snakefile"),
         ]

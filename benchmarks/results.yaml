@@ -39,20 +39,22 @@ studies:
 
   tuned:
     datasets: *graz
-    imagery: {models: [shallow, deep4, tangent, fbcsp], protocols: [loso], seeds: [0, 1, 2], calibrate: []}
+    imagery:
+      <<: &scores_only {protocols: [loso], explain: [], calibrate: []}
+      models: [eegnet, shallow, deep4, tangent, fbcsp]
+      recipes: [tuned, adapted]
+      seeds: [0, 1, 2]
 
   calibration:
     datasets: *graz
-    imagery: {models: [eegnet], recipes: [tuned, adapted], protocols: [loso], seeds: [0, 1, 2]}
+    imagery: {models: [eegnet], protocols: [loso], explain: []}
 
   ablation:
     datasets: *graz
     imagery:
+      <<: *scores_only
       models: [eegnet]
-      recipes: [tuned, balanced, no_alignment, no_recombination, no_mirror, no_stretch]
-      protocols: [loso]
-      explain: []
-      calibrate: []
+      recipes: [tuned, balanced, no_alignment, no_floor, no_recombination, no_mirror, no_stretch]
 
   eegmmidb:
     datasets: &eegmmidb

@@ -155,6 +155,7 @@ rule curve:
         trials=VICTIM / "curve_trials.parquet",
     log:
         log_of("curve", *VICTIM_KEYS),
+    priority: 1  # the longest job
     conda:
         ENVIRONMENT
     threads: 1

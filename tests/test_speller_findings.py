@@ -222,9 +222,11 @@ def test_the_detector_is_read_where_each_attack_takes_over_and_reported_at_its_w
     )
     assert (
         "Watching cca, with 5% false alarms on clean test windows, the detector catches 65% of the "
-        "windows where margin, the attack that it sees least of, takes over half of the trials. No "
+        "windows where margin, the strongest attack, takes over half of the trials. No "
         "attack that tries to evade it was run."
     ) in said(result)
+    sly = facing(attacks=attacks, caught={"margin": falling(33, 40), "paper": falling(25, 40)})
+    assert "half of the trials, and only 60% where paper does." in said(sly)
 
 
 @pytest.mark.parametrize(

@@ -41,15 +41,25 @@ def _activate_and_pool(pool: nn.AvgPool2d, drop: nn.Dropout, maps: Tensor) -> Te
 
 
 def _spatial_temporal(net: Any, signals: Tensor) -> tuple[Tensor, Tensor]:
-    """The first three layers: the maps and their bias."""
+    """The first three layers: the maps and their bias. The temporal filters act on spectra."""
     taps, spatial = net.conv_temporal.weight[:, 0, 0], net.conv_spatial.weight[:, 0, :, 0]
-    n_taps, padding = taps.shape[1], net.conv_temporal.padding[1]
-    gain, shift = _temporal_norm(net.bnorm_temporal, signals, taps, padding)
-    taps = (taps * gain[:, None]).repeat_interleave(net.D, 0)
-    time = signals.shape[-1] + 2 * padding - n_taps + 1
-    size = _fft_size(signals.shape[-1] + n_taps)
-    sources = spatial.expand(len(signals), -1, -1) @ F.pad(signals, (0, size - signals.shape[-1]))
-    filtered = _CircularFilter.apply(sources, F.pad(taps.flip(1), (0, size - n_taps)))[0]
+    n_taps, padding, norm = taps.shape[1], net.conv_temporal.padding[1], net.bnorm_temporal
+    time, size = signals.shape[-1] + 2 * padding - n_taps + 1, _fft_size(signals.shape[-1] + n_taps)
+    mixing, mean, variance = (
+        spatial.expand(len(signals), -1, -1),
+        norm.running_mean,
+        norm.running_var,
+    )
+    if norm.training:  # the statistics need the electrodes' spectra, so those are mixed
+        spectra = torch.view_as_real(torch.fft.rfft(signals, size))
+        sources = torch.view_as_complex((mixing @ spectra.flatten(2)).unflatten(2, (-1, 2)))
+        mean, variance = _batch_statistics(norm, signals, spectra, taps, padding)
+    else:
+        sources = torch.fft.rfft(mixing @ signals, size)
+    gain = norm.weight * torch.rsqrt(variance + norm.eps)
+    shift, taps = norm.bias - gain * mean, (taps * gain[:, None]).repeat_interleave(net.D, 0)
+    response = torch.fft.rfft(taps.flip(1), size, norm="forward")
+    filtered = torch.fft.irfft(sources * response, norm="forward")
     start = n_taps - 1 - padding
     bias = shift.repeat_interleave(net.D) * spatial.sum(1)
     return layers.as_maps(filtered[..., start : start + time]), bias
@@ -60,57 +70,30 @@ def _fft_size(least: int) -> int:
     return min(factor << (least // factor).bit_length() for factor in (1, 3, 5, 9))
 
 
-class _CircularFilter(torch.autograd.Function):
-    """Convolution by FFT. Autograd's own route would pad the gradient to a full complex FFT."""
-
-    generate_vmap_rule = True
-
-    @staticmethod
-    def forward(signals: Tensor, taps: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        spectra, response = torch.fft.rfft(signals), torch.fft.rfft(taps, norm="forward")
-        return torch.fft.irfft(spectra * response, norm="forward"), spectra, response
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: Any, output: tuple[Tensor, ...]) -> None:
-        ctx.set_materialize_grads(False)
-        ctx.mark_non_differentiable(*output[1:])
-        ctx.save_for_backward(*output[1:])
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor]:
-        spectra, response = ctx.saved_tensors
-        gradient = torch.fft.rfft(gradients[0])
-        by_signals = torch.fft.irfft(gradient * response.conj(), norm="forward")
-        return by_signals, torch.fft.irfft((gradient * spectra.conj()).sum(0))
+def _batch_statistics(
+    norm: Any, signals: Tensor, spectra: Tensor, taps: Tensor, padding: int
+) -> tuple[Tensor, Tensor]:
+    """Mean and variance in the first batch norm, whose input is never formed."""
+    rows, power = signals.flatten(0, 1), spectra.square().sum((0, 1)).sum(-1)
+    count = len(rows) * (rows.shape[1] + 2 * padding - taps.shape[1] + 1)
+    sums, products = _lag_moments(rows, power, taps.shape[1], padding)
+    mean = taps @ sums / count
+    variance = ((taps @ products) * taps).sum(1) / count - mean**2
+    with torch.no_grad():
+        norm.running_mean += norm.momentum * (mean - norm.running_mean)
+        norm.running_var += norm.momentum * (variance * count / (count - 1) - norm.running_var)
+        norm.num_batches_tracked += 1
+    return mean, variance
 
 
-def _temporal_norm(norm: Any, signals: Tensor, taps: Tensor, padding: int) -> tuple[Tensor, Tensor]:
-    """Gain and shift of the first batch norm, whose input is never formed."""
-    mean, variance = norm.running_mean, norm.running_var
-    if norm.training:
-        rows = signals.flatten(0, 1)
-        count = len(rows) * (rows.shape[1] + 2 * padding - taps.shape[1] + 1)
-        sums, products = _lag_moments(rows, taps.shape[1], padding)
-        mean = taps @ sums / count
-        variance = ((taps @ products) * taps).sum(1) / count - mean**2
-        with torch.no_grad():
-            norm.running_mean += norm.momentum * (mean - norm.running_mean)
-            norm.running_var += norm.momentum * (variance * count / (count - 1) - norm.running_var)
-            norm.num_batches_tracked += 1
-    gain = norm.weight * torch.rsqrt(variance + norm.eps)
-    return gain, norm.bias - gain * mean
-
-
-def _lag_moments(rows: Tensor, n_taps: int, padding: int) -> tuple[Tensor, Tensor]:
+def _lag_moments(rows: Tensor, power: Tensor, n_taps: int, padding: int) -> tuple[Tensor, Tensor]:
     """Sum of the windows that a padded convolution sees, and of their outer products.
 
-    Over all windows that touch a row these are its sum and its autocorrelation. The windows that
-    reach further out than the padding are then taken away.
+    Over all windows that touch a row these are its sum and its autocorrelation, whose spectrum is
+    `power`. The windows that reach further out than the padding are then taken away.
     """
-    size = _fft_size(rows.shape[1] + n_taps)
-    power = torch.view_as_real(torch.fft.rfft(rows, size)).square().sum(0).sum(-1)
     lags = torch.arange(n_taps, device=rows.device)
-    products = torch.fft.irfft(power, size)[(lags[:, None] - lags).abs()]
+    products = torch.fft.irfft(power)[(lags[:, None] - lags).abs()]
     sums = rows.sum().expand(n_taps)
     beyond, zeros = n_taps - 1 - padding, n_taps - 1
     for edge in (F.pad(rows[:, :beyond], (zeros, 0)), F.pad(rows[:, -beyond:], (0, zeros))):

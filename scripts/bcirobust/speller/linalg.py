@@ -76,15 +76,23 @@ class _LogSeries(torch.autograd.Function):
 def largest_eigenvalue(matrices: Tensor) -> Tensor:
     """Of positive semi-definite (..., n, n), to within 1e-4 of itself even at equal eigenvalues.
 
-    The 4096th power, scaled to unit trace, is the projector on the top eigenvector, which is also
+    A high power, scaled to unit trace, is the projector on the top eigenvector, which is also
     the eigenvalue's gradient.
     """
     flat = matrices.flatten(0, -3)
     with torch.no_grad():
-        tiny = torch.finfo(flat.dtype).tiny ** 0.5
-        power = flat / (flat.diagonal(0, 1, 2).sum(1) + tiny)[:, None, None]
-        for _ in range(4):
-            for _ in range(3):
-                power = torch.bmm(power, power)
-            power /= (power.diagonal(0, 1, 2).sum(1) + tiny)[:, None, None]
+        power = _to_the_64th(flat)
+        is_mixed = torch.linalg.matrix_norm(power) < 1 - 1e-4  # few are, so the others stop here
+        power[is_mixed] = _to_the_64th(power[is_mixed])
     return (flat * power).sum((1, 2)).reshape(matrices.shape[:-2])
+
+
+def _to_the_64th(matrices: Tensor) -> Tensor:
+    """Scaled to unit trace."""
+    tiny = torch.finfo(matrices.dtype).tiny ** 0.5
+    power = matrices / (matrices.diagonal(0, 1, 2).sum(1) + tiny)[:, None, None]
+    for _ in range(2):
+        for _ in range(3):
+            power = torch.bmm(power, power)
+        power /= (power.diagonal(0, 1, 2).sum(1) + tiny)[:, None, None]
+    return power

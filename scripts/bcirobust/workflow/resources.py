@@ -3,6 +3,7 @@
 tests/workflow/test_requests.py holds these against the peaks in benchmarks/peaks.json.
 """
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,11 +62,12 @@ def _is_outside(job: Job) -> bool:
 def _input_mb(job: Job, input: Any) -> float:
     """A downloaded recording counts with its own size, and not its receipt's. A job that predicts
     for many subjects holds one at a time."""
+    megabytes = sum(map(os.path.getsize, input)) / 2**20  # `size_mb` starts an event loop each time
     if "decoders" in input.keys():  # noqa: SIM118
-        return input.size_mb / len(job.dataset.subjects)
+        return megabytes / len(job.dataset.subjects)
     is_receipt = job.dataset.is_downloaded and "recordings" in input.keys()  # noqa: SIM118
     files = [Path(file.path) for file in job.subject.files] if is_receipt else []
-    return input.size_mb + sum(path.stat().st_size for path in files if path.exists()) / 1e6
+    return megabytes + sum(path.stat().st_size for path in files if path.exists()) / 1e6
 
 
 def craftings(job: Job) -> float:

@@ -46,7 +46,7 @@ def defence(row: Any) -> str:
 
 
 def detection(crossings: Mapping[str, Any], alarms: Mapping[str, Any]) -> str:
-    """Against the strongest attack, and any that it does worse on. Both have one victim's rows by attack."""
+    """Against the strongest attack. Both have one victim's rows by attack."""
     first = next(iter(alarms.values()))
     sentence = (
         f"Watching {first.victim}, with {first.false_alarm_rate:.0%} false alarms on clean test "

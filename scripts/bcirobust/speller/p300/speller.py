@@ -18,7 +18,7 @@ from bcirobust.speller.trials import P300Trials
 from bcirobust.speller.victim import Victim, validation_splits
 from bcirobust.typical import typical
 
-SAMPLED_TRIALS, SAMPLED_ROUNDS = 16, 4
+SAMPLED_TRIALS, SAMPLED_ROUNDS = 8, 4
 
 
 class P300Speller(Speller[P300Trials]):
