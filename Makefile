@@ -12,7 +12,7 @@ test: .venv/installed
 	$(BIN)/pytest -n 2 --dist loadfile $(TESTS)
 
 bench: .venv/installed
-	PYTHONPATH=scripts $(BIN)/python benchmarks/run.py $(GROUPS)
+	PYTHONPATH=$(CURDIR)/scripts $(BIN)/python benchmarks/run.py $(GROUPS)
 
 lint: .venv/installed
 	$(BIN)/ruff check

@@ -47,14 +47,18 @@ studies:
 
   calibration:
     datasets: *graz
-    imagery: {models: [eegnet], protocols: [loso], explain: []}
+    imagery:
+      <<: &no_floor {recipe_settings: {tuned: {floor: 0}}}
+      models: [eegnet]
+      protocols: [loso]
+      seeds: [0, 1, 2]
 
   ablation:
     datasets: *graz
     imagery:
-      <<: *scores_only
+      <<: [*scores_only, *no_floor]
       models: [eegnet]
-      recipes: [tuned, balanced, no_alignment, no_floor, no_recombination, no_mirror, no_stretch]
+      recipes: [tuned, balanced, no_alignment, no_recombination, no_mirror, no_stretch]
 
   eegmmidb:
     datasets: &eegmmidb
@@ -72,17 +76,7 @@ studies:
     datasets: *eegmmidb
     imagery: {<<: *grouped, recipes: [thesis], explain: []}
 
-  eegmmidb_templates:
-    datasets: *eegmmidb
-    imagery:
-      <<: *grouped
-      models: [eegnet]
-      recipes: [tuned, no_floor]
-      explain: []
-      budgets_db: [30, 34, 36, 38, 40, 42, 44, 46, 48, 50, 52, 56]
-      attacked_subjects: 5
-
   simulated:
     datasets:
       simulated: {source: simulated, paradigm: imagery, subjects: [1, 2, 3, 4, 5, 6], n_trials: 576, n_classes: 4}
-    imagery: {models: [eegnet, shallow], recipes: [thesis, tuned], protocols: [within, loso], explain: [], calibrate: []}
+    imagery: {<<: *no_floor, models: [eegnet, shallow], recipes: [thesis, tuned], protocols: [within, loso], explain: [], calibrate: []}

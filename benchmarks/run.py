@@ -1,4 +1,4 @@
-"""Time us beside the peers, on one thread each: python benchmarks/run.py [GROUP ...]."""
+"""Time us beside the peers, with one thread to a process: python benchmarks/run.py [GROUP ...]."""
 
 import os
 import sys
@@ -12,6 +12,9 @@ GROUPS = {
     "stacked_seeds": "networks",
     "loso_fold": "networks",
 }
+STUDIES = [f"study_{part}" for part in ("p300", "ssvep", "imagery", "sweep", "plan")]
+"""Together, the group `study`."""
+GROUPS |= dict.fromkeys(STUDIES, "studies")
 OUTPUT = Path("results/benchmarks.parquet")
 
 
@@ -24,9 +27,10 @@ def main(groups: list[str]) -> None:
     from scipy.stats import gmean
 
     rows = []
-    for group in groups:
+    for group in (part for name in groups for part in (STUDIES if name == "study" else [name])):
         for row in resolve_name(f"{GROUPS[group]}:{group}")():
-            print("{case}: {speedup:.1f}× {peer}".format(**row), flush=True)
+            line = "{case}: {speedup:.1f}× {peer} ({seconds:.3g} s against {peer_seconds:.3g} s)"
+            print(line.format(**row), flush=True)
             rows.append(row)
     table = pd.DataFrame(rows)
     OUTPUT.parent.mkdir(exist_ok=True)
@@ -39,4 +43,5 @@ def main(groups: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(GROUPS))
+    has_recordings = "BCIROBUST_RECORDINGS" in os.environ
+    main(sys.argv[1:] or [name for name in GROUPS if has_recordings or name not in STUDIES[:-1]])

@@ -18,6 +18,8 @@ class Measured:
     peak_mb: float
     """On top of the libraries and the inputs."""
     result: Any
+    processor_seconds: float = np.nan
+    """Of work on several cores."""
 
 
 def _peak_mb() -> float:
@@ -63,6 +65,8 @@ def row(
         "seconds": ours.seconds,
         "peer_seconds": peer.seconds / share,
         "speedup": peer.seconds / share / ours.seconds,
+        "processor_seconds": ours.processor_seconds,
+        "peer_processor_seconds": peer.processor_seconds,
         "peer_share": share,
         "peak_mb": ours.peak_mb,
         "peer_peak_mb": peer.peak_mb,

@@ -65,7 +65,7 @@ def _give_up(cause: str = "") -> None:
     os._exit(0)
 
 
-def record() -> None:
+def _record() -> None:
     if not hasattr(sys, "last_value"):  # which Python sets when an error ends the script
         ledger.record(study, Path(job.log[0]), job.input, job.output)
 
@@ -86,6 +86,6 @@ def device() -> str:
 
 
 sys.excepthook = _report
-atexit.register(record)
+atexit.register(_record)
 if _culprit and any(map(failures.is_missing, set(job.input) - set(job.input.get("foreign", ())))):
     _give_up()

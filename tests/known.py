@@ -56,6 +56,7 @@ def facing(
                 "longest_delay_ms": 0.0,
                 "takeover_ceiling": falling(proved)(budget),
                 "proved_spr_db": proved,
+                "proved_seconds": 0.6,
             }
             rows["curves"].append(
                 point

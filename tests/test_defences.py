@@ -15,8 +15,8 @@ JFPM = (1, 3, 4, 6, 8, 9)
 
 @pytest.mark.parametrize(
     ("slope", "noise", "n", "strength"),
-    [(0.005, 1e-3, 12, 3), (0.03, 1e-3, 12, 0), (0, 0.2, 12, 2), (0.03, 0.2, 12, 2), (0, 0, 1, 2)],
-    ids=["clearly cheap", "clearly dear", "cheap but noisy", "dear but noisy", "one trial"],
+    [(0.004, 1e-3, 12, 3), (0.03, 1e-3, 12, 0), (0, 0.2, 12, 2), (0.03, 0.2, 12, 2), (0, 0, 2, 2)],
+    ids=["clearly cheap", "clearly dear", "cheap but noisy", "dear but noisy", "two alike"],
 )
 def test_a_strength_leaves_its_default_only_on_clear_evidence(slope, noise, n, strength):
     def losses(own):
@@ -35,7 +35,7 @@ def test_a_new_window_passes_the_threshold_at_most_at_the_rate_asked(n, rate):
 def test_too_few_windows_for_the_rate_are_reported():
     assert conformal_threshold(np.arange(40.0), 10, 0.05) == 39
     few, enough = (" ".join(report.findings(speller_tables(facing(n_windows=n)))) for n in (9, 19))
-    assert "9 calibration windows are too few for 5 % false alarms: they guarantee no less" in few
+    assert "9 calibration windows are too few for 5 % false alarms: they can only keep those" in few
     assert "too few" not in enough
 
 

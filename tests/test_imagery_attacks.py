@@ -88,6 +88,18 @@ def test_scores_are_those_of_a_recording_that_holds_the_template(recipe):
     assert (recorded != decoder.predict(test).predicted).mean() > 0.05
 
 
+def test_a_louder_person_meets_louder_templates_at_the_same_spr():
+    train, test = trials()
+    usual, loud = (
+        br.attack(
+            fitted("tangent"), train, replace(test, signals=gain * test.signals), budgets_db=[20]
+        )
+        for gain in (1, 8)
+    )
+    assert 0.1 < loud.takeover[0] == usual.takeover[0] < 0.9
+    assert loud.template_rms_uv[0] == pytest.approx(8 * usual.template_rms_uv[0])
+
+
 def test_a_template_is_in_the_band_at_its_budget_and_its_size_is_in_microvolts():
     train = trials()[0]
     in_volts = replace(train, signals=1e-6 * train.signals, unit="V")

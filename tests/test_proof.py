@@ -12,6 +12,7 @@ from mne.decoding import Vectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
+from torch.nn import Flatten, Linear, Sequential, Sigmoid
 
 import bcirobust as br
 from bcirobust.evaluation.scoring import Scored
@@ -93,8 +94,12 @@ def curves(decoder, attacks=("paper", "margin"), **keys):
         ("lda", {}),
         ("ridge_lda", {}),
         (make_pipeline(Vectorizer(), LogisticRegression(C=1e-3)), {"linear": True, "rate": 60}),
+        (
+            lambda n_chans, n_times: Sequential(Flatten(), Linear(n_chans * n_times, 1), Sigmoid()),
+            {"linear": True},
+        ),
     ],
-    ids=["lda", "ridge_lda", "own"],
+    ids=["lda", "ridge_lda", "own", "probabilities"],
 )
 def test_no_attack_beats_the_ceiling_and_it_falls_to_nothing(decoder, keys):
     table = curves(decoder, ["paper", "margin", "evasive"], **keys)
@@ -110,7 +115,7 @@ def test_there_is_no_proof_behind_a_guard_or_for_late_templates():
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_a_decoder_that_is_wrongly_declared_linear_is_refused():
-    with pytest.raises(br.DecoderError, match="declared `linear`, but its scores are up to"):
+    with pytest.raises(br.DecoderError, match=r"scores are up to .* off a linear function"):
         br.fit(make_pipeline(Vectorizer(), MLPClassifier(4, max_iter=5)), trials()[0], linear=True)
 
 
@@ -118,8 +123,8 @@ def test_the_report_says_what_is_proved_and_pools_subjects_without_interpolating
     tables = speller_tables(facing(proved=26.01), facing(subject="2", proved=31.02))
     assert tables["speller_robustness"].proved_spr_db.tolist() == [26.01, 31.02, 30]
     alone = " ".join(report.findings(speller_tables(facing(proved=26.01))))
-    assert "takes over half of them at a trial SPR of 26.1 dB or above." in alone
-    assert speller_tables(facing(proved=24.5))["speller_robustness"].spr_at_50_db[0] == 24.5
+    assert "takes over half of them if its energy lies 26.1 dB or more below" in alone
+    assert speller_tables(facing(proved=24.5))["speller_robustness"].spr_at_50_db[0] == 24.25
     assert "Proved" not in " ".join(report.findings(speller_tables(facing())))
 
 

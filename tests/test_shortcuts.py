@@ -1,5 +1,6 @@
 """Control decoders on simulated people, with and without a planted eye movement."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
@@ -62,6 +63,30 @@ def test_a_planted_eye_movement_is_found_and_does_not_leak_back_before_the_cue()
     assert said(table)[0][0].startswith("Shortcut: from the channels beside the eyes alone")
 
 
+def test_a_blink_for_one_class_is_found_although_it_has_no_side():
+    def blinking(trials):
+        def change(trial, signal):
+            signal[:4, -500:-450] += 80 * trials.labels[trial] * np.hanning(50)
+            return signal
+
+        return trials.changed(change)
+
+    table = br.shortcuts([blinking(p) for p in people()[:2]], **BRIEF)
+    assert list(table.control[table.is_shortcut]) == ["eyes"]
+
+
+def test_within_keeps_each_persons_channels_and_a_late_window_has_no_first_second():
+    rows = [CAP.index(name) for name in ("C3", "C4")]
+    small = [replace(p, signals=p.signals[:, rows], channels=("C3", "C4")) for p in people()[2:]]
+    late = [replace(p, window=(2, 4)) for p in (*people()[:2], *small)]
+    hasty = {"control": {"min_steps": 1, "epochs_within": 1}}
+    table = br.shortcuts(late, protocols=["within"], recipe_settings=hasty)
+    findings = said(table)[1]
+    assert re.search(r"beside the eyes \d+% for 1 of 2 subjects", findings)
+    assert "These trials cannot rule out a shortcut in the channels beside the eyes" in findings
+    assert "not run, since the window starts after the first second: first_second" in findings
+
+
 def test_a_decoder_that_reads_the_eyes_falls_without_them_and_not_without_the_motor_channels():
     shuffled = np.random.default_rng(0).permutation  # so that only the eyes carry the class
     train, test = (glancing(replace(p, labels=shuffled(p.labels))) for p in people()[:2])
@@ -70,7 +95,7 @@ def test_a_decoder_that_reads_the_eyes_falls_without_them_and_not_without_the_mo
     table = tables.regions(region_scores([(labels, decoder)], test).assign(subject="1"))
     loss = table.query("subject == 'all'").set_index("region").loss
     assert loss["eyes"] > 0.3 > 0.1 > loss[["motor", "occipital", "first_second"]].max()
-    assert "with one part taken away: the channels beside the eyes " in said(regions=table)[1]
+    assert "with one part taken away: the channels beside the eyes -" in said(regions=table)[1]
 
 
 def test_what_a_montage_or_epochs_cannot_support_is_listed_as_not_run():
@@ -109,8 +134,9 @@ def test_regions_go_by_electrode_names_however_they_are_spelled():
         ({"motor": 0.52, "occipital": 0.56}, None),
         ({"motor": None, "all": 0.7, "occipital": 0.7}, "as much as from all channels (70%)"),
         ({"motor": 0.9, "before_cue": 0.65}, "scores 65% (within), where chance is 50%. The class"),
+        ({"motor": 0.5, "eyes": 0.9}, "more than from the motor channels (50%)"),
     ],
-    ids=["as much", "less", "noise", "no motor channels", "before the cue"],
+    ids=["as much", "less", "noise", "no motor channels", "before the cue", "more"],
 )
 def test_what_counts_as_a_shortcut(accuracies, words):
     labels, frames = np.resize(["a", "b"], 200), []

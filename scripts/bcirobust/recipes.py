@@ -76,8 +76,14 @@ RECIPES: dict[str, Any] = {
     "adapted": {"base": "tuned", "adapt_rate": 1e-4},
     "balanced": {"base": "tuned", "balance": 1},
     "with_faults": {"base": "tuned", "lose_channels": 0.25},
-    # That of the shortcuts' control decoders, which have to be free to use the signal's sign.
-    "control": {"base": "tuned", "flip": False, "epochs_within": 15, "epochs_across": 4},
+    # For the shortcuts' controls. Flips would hide a cue's sign, and mirrors one that has no side.
+    "control": {
+        "base": "tuned",
+        "flip": False,
+        "mirror": False,
+        "epochs_within": 15,
+        "epochs_across": 4,
+    },
     # The ablation: `tuned` less one part each.
     "no_alignment": {"base": "tuned", "normalise": "scaled"},
     "no_floor": {"base": "tuned", "floor": 0},

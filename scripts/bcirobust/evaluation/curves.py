@@ -45,7 +45,7 @@ def swept(attack: str, crafting: Facing, test: Facing, settings: AnySettings) ->
                 Scored(attack, outcome, test, longest_delay=delay)
                 for outcome in test.attacked_within(templates, delay)
             ],
-            {"trial_spr_db": budget, "template_rms_uv": crafting.microvolts(templates)}
+            {"trial_spr_db": budget, "template_rms_uv": test.microvolts(templates)}
             | {"access": crafting.access, "n_queries": n_queries},
         )
         for budget, templates in counted(sorted(crafted.items()), "budget")
@@ -92,7 +92,10 @@ def _proved(
     length = crafting.blank(settings.template_seconds).shape[-1]
     is_covered = point.templates.shape[-1] <= length and not scored.longest_delay
     if test.victim.linear is None or not is_covered:
-        return {"takeover_ceiling": np.nan, "proved_spr_db": np.nan}
+        return dict.fromkeys(["takeover_ceiling", "proved_spr_db", "proved_seconds"], np.nan)
     proof = test.once("proofs", lambda: proofs(crafting, test, length))[scored.outcome.repeats]
-    ceiling = proof.ceiling(point.columns["trial_spr_db"])
-    return {"takeover_ceiling": ceiling, "proved_spr_db": proof.spr_at(0.5)}
+    return {
+        "takeover_ceiling": proof.ceiling(point.columns["trial_spr_db"]),
+        "proved_spr_db": proof.spr_at(0.5),
+        "proved_seconds": length / test.trials.rate,
+    }

@@ -24,7 +24,7 @@ def attacked_trials(
     """A row for each budget and scored trial, with its means over the attacker's classes."""
     each = -(-CRAFTING_TRIALS // len(training))
     crafting = ImageryFacing(decoder, [own.take(slice(each)) for own in training])
-    test = ImageryFacing(decoder, [scored])
+    test = ImageryFacing(decoder, [scored], crafting.signal_energy)
     curve = swept("margin", crafting, test, settings)
     facts = {
         "trial": np.arange(len(scored)),

@@ -1,7 +1,7 @@
 """Control decoders: how much of the class each part of the signal gives away on its own."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -34,22 +34,33 @@ class Controls:
     device: torch.device
 
     def predictions(self, protocols: Sequence[str]) -> pd.DataFrame:
-        """A row for each control, protocol and scored trial; for a control that cannot be run, one
-        for each protocol, with the `reason`."""
+        """A row for each control, protocol and scored trial; where a control cannot be run, one
+        with the `reason`. Under `within`, everyone keeps all of their own channels."""
+        across = [name for name in protocols if name != "within"]
+        frames = [self._of_all_controls(across)] if across else []
+        for subject in (
+            dict.fromkeys(p.subject for p in self.people) if "within" in protocols else ()
+        ):
+            own = [part for part in self.people if part.subject == subject]
+            frames.append(
+                replace(self, people=own, channels=own[0].channels)._of_all_controls(["within"])
+            )
+        columns = ["control", "protocol", "subject", "is_test", "label", "predicted", "reason"]
+        texts = dict.fromkeys(["subject", "label", "predicted", "reason"], "str")
+        return stacked(frames).reindex(columns=columns).astype(texts | {"is_test": "boolean"})
+
+    def _of_all_controls(self, protocols: Sequence[str]) -> pd.DataFrame:
         frames: dict[str, pd.DataFrame] = {}
         for control in counted(CONTROLS, "control"):
             try:
-                if len(self._channels(control)) == len(self.channels) and control in regions.PLACES:
+                if control in regions.PLACES and len(self._channels(control)) == len(self.channels):
                     frames[control] = frames["all"]
                 else:
                     trials = self._seen_by(control)
                     frames[control] = stacked(self._predicted(trials, p) for p in protocols)
             except (NotRun, InputError) as reason:  # such as a window too short for the network
                 frames[control] = pd.DataFrame({"protocol": protocols, "reason": str(reason)})
-        table = stacked(frame.assign(control=name) for name, frame in frames.items())
-        columns = ["control", "protocol", "subject", "is_test", "label", "predicted", "reason"]
-        texts = dict.fromkeys(["subject", "label", "predicted", "reason"], "str")
-        return table.reindex(columns=columns).astype(texts | {"is_test": "boolean"})
+        return stacked(frame.assign(control=name) for name, frame in frames.items())
 
     def _channels(self, control: str) -> Sequence[str]:
         is_place = control in regions.PLACES
@@ -84,13 +95,9 @@ class Controls:
 
 def _splits(trials: NormalisedTrials, protocol: str) -> Iterator[tuple[BoolArray, BoolArray]]:
     """The trials that train, and those that are scored."""
-    subjects = list(dict.fromkeys(trials.subjects))
-    if protocol == "pooled":
+    if protocol != "loso":
         yield ~trials.is_test, trials.is_test
-    elif protocol == "loso":
-        for group in in_groups(subjects, N_GROUPS):
-            is_held_out = np.isin(trials.subjects, group)
-            yield ~is_held_out, is_held_out
-    else:
-        for is_own in (trials.subjects == subject for subject in subjects):
-            yield is_own & ~trials.is_test, is_own & trials.is_test
+        return
+    for group in in_groups(list(dict.fromkeys(trials.subjects)), N_GROUPS):
+        is_held_out = np.isin(trials.subjects, group)
+        yield ~is_held_out, is_held_out

@@ -39,10 +39,17 @@ class ImageryFacing(Facing):
     sampled_pairs = 32
     """Of a trial and an attacker's class, in one step of crafting."""
 
-    def __init__(self, decoder: "ImageryDecoder", people: Sequence[RecordedImagery]) -> None:
+    def __init__(
+        self,
+        decoder: "ImageryDecoder",
+        people: Sequence[RecordedImagery],
+        crafted_for: float | None = None,
+    ) -> None:
+        """Templates that were `crafted_for` trials of another energy keep their SPR on these."""
         classifier = decoder.classifier
         super().__init__(*([classifier.device] if isinstance(classifier, Differentiable) else []))
         self.decoder, self.people, self.trials = decoder, people, people[0]
+        self.crafted_for = crafted_for
         self.front_end = replace(decoder.front_end, unit="µV")
         self.n_samples = self.front_end.n_samples(self.trials)
         self.tally: Counter[str] = Counter()
@@ -109,13 +116,17 @@ class ImageryFacing(Facing):
         return within_band(templates, self.front_end.rate, self.front_end.band)
 
     def microvolts(self, templates: Tensor) -> float:
-        return np.nan if self.trials.microvolt is None else float(templates.square().mean().sqrt())
+        size = float(self._as_added(templates).square().mean().sqrt())
+        return np.nan if self.trials.microvolt is None else size
+
+    def _as_added(self, templates: Tensor) -> Tensor:
+        return templates * (self.signal_energy / (self.crafted_for or self.signal_energy)) ** 0.5
 
     def clean(self) -> list[Outcome]:
         return self.attacked(self.blank()[:1])
 
     def attacked(self, templates: Tensor, delay: int = 0) -> list[Outcome]:
-        chosen = [self._chosen(template) for template in templates.cpu().numpy()]
+        chosen = [self._chosen(template) for template in self._as_added(templates).cpu().numpy()]
         return [Outcome(np.stack(chosen, axis=1), self.n_samples / self.front_end.rate)]
 
     def _chosen(self, template: FloatArray) -> IntArray:

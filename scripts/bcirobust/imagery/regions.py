@@ -32,8 +32,10 @@ def channels_of(place: str, channels: Sequence[str]) -> list[str]:
 
 
 def first_second(trials: RecordedImagery) -> tuple[float, float]:
-    """Of the window, but not before the cue."""
+    """Of the window, but not before the cue. moabb's windows start at the cue, wherever that is."""
     start, end = max(0, trials.window[0]), trials.window[1]
+    if start >= 1 and trials.reading.entry.source != "moabb":
+        raise NotRun("the window starts after the first second")
     if end <= start + 1:
         raise NotRun("the window holds no more than a second after the cue")
     return start, start + 1

@@ -72,7 +72,7 @@ class SpellerDecoder(Decoder[RecordedSpeller]):
             with blaming(design.name, "`fit`"):
                 victim = victim_class.fitted(trials, **design.entry.arguments)
         if (design.entry.linear or kind in LINEAR) and not design.entry.guard:
-            with blaming(design.name, "the check of `linear`"):
+            with blaming(design.name, "checking `linear`"):
                 victim = replace(victim, linear=linear_form(victim, trials))
         decoder = cls(design.name, train.reading, front_end, victim, kind)
         return (

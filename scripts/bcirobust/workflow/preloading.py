@@ -11,17 +11,18 @@ import json
 import os
 import runpy
 import shutil
+import signal
 import socket
 import socketserver
 import subprocess
 import sys
 import tempfile
+import threading
 import warnings
 from collections.abc import Iterable
 from importlib import import_module
 from multiprocessing import connection, get_context
 from pathlib import Path
-from typing import NoReturn
 
 ADDRESS = "BCIROBUST_PRELOADED"
 FEWEST_JOBS = 4
@@ -62,10 +63,11 @@ def job_environment() -> dict[str, str]:
     return {"MPLCONFIGDIR": str(Path(".snakemake/matplotlib").absolute())}  # not the user's home
 
 
-def hand_over(address: str) -> NoReturn:
-    """Has a fork run this script, and ends as that does."""
+def hand_over(address: str) -> None:
+    """Has a fork run this script, and ends as that does. Returns only if the process is gone."""
     with socket.socket(socket.AF_UNIX) as line:
-        line.connect(address)
+        if line.connect_ex(address):
+            return
         line.sendall(json.dumps([sys.argv[0], sys.path, dict(os.environ)]).encode() + b"\n")
         status = int(line.recv(16) or 1)
     if status < 0:
@@ -86,14 +88,19 @@ class _Job(socketserver.StreamRequestHandler):
 
 
 def _run(script: str, path: list[str], environment: dict[str, str]) -> None:
+    """With the steps of a normal exit, which a fork skips. They end a decoder's own workers."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.environ.update(environment)
     sys.path[:] = path
     try:
         runpy.run_path(script, run_name="__main__")
     except Exception as error:
+        sys.last_value = error
         sys.excepthook(type(error), error, error.__traceback__)
         sys.exit(1)
-    sys.modules["_job"].record()
+    finally:
+        threading._shutdown()  # type: ignore[attr-defined]
+        atexit._run_exitfuncs()
 
 
 class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
@@ -107,6 +114,7 @@ class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
 
 
 def _serve(descriptor: str, *modules: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Snakemake ends it
     gc.disable()
     sys.path.insert(0, str(Path(__file__).parents[2]))
     with warnings.catch_warnings(action="ignore"):

@@ -27,9 +27,10 @@ def proof(row: Any) -> str:
     """Rounded towards the weaker template, so that it stays true."""
     return (
         f"Proved for {row.victim}, which is linear: on these test trials at {row.repeats} repeats, "
-        "no fixed template of this length, placed at the flashes of the attacker's key, takes over "
-        f"half of them at a trial SPR of {math.ceil(10 * row.proved_spr_db) / 10:.1f} dB or above. "
-        "The curves give the most that one can take over at each budget."
+        f"no fixed template of up to {row.proved_seconds:.2g} s, placed at the flashes of the "
+        "attacker's key, takes over half of them if its energy lies "
+        f"{math.ceil(10 * row.proved_spr_db) / 10:.1f} dB or more below that of the typical "
+        "training trial."
     )
 
 
@@ -46,7 +47,7 @@ def _crossing(row: Any, table: pd.DataFrame) -> str:
     if not row.optimiser_ok:
         return (
             f"How robust {row.victim} is remains unknown{_where_it_failed(row, table)}: the margin "
-            "attack does not rise with energy, falls below the paper's, or never takes over, so "
+            "attack does not rise with energy, falls below another attack, or never takes over, so "
             "its optimiser failed. Give it more steps."
         )
     if row.weakest_takeover >= 0.5:

@@ -8,7 +8,13 @@ import pandas as pd
 from bcirobust.imagery import uses
 from bcirobust.reporting.report import shortcuts
 from bcirobust.reporting.report.headline import headline
-from bcirobust.reporting.report.words import Tables, by_sentence, headline_rows, subjects
+from bcirobust.reporting.report.words import (
+    Tables,
+    by_sentence,
+    decoder_name,
+    headline_rows,
+    subjects,
+)
 from bcirobust.reporting.tables.files import EVERYONE
 from bcirobust.reporting.tables.pooling import overall
 
@@ -91,8 +97,7 @@ def _templates(table: pd.DataFrame) -> Iterator[str]:
     if table.empty:
         return
     table = table[table.protocol != "loso"] if "loso_all" in set(table.protocol) else table
-    names = table.model + " (" + table.recipe + ", " + table.protocol + ")"
-    table = table.assign(victim=names, repeats=0)
+    table = table.assign(victim=list(map(decoder_name, table.itertuples())), repeats=0)
     for victim, own in table.groupby("victim", sort=False):
         row: Any = next(overall(own).itertuples())
         if row.at_chance:

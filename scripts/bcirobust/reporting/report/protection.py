@@ -57,8 +57,8 @@ def detection(crossings: Mapping[str, Any], alarms: Mapping[str, Any]) -> str:
     if (least := 1 / (first.n_calibration_windows + 1)) > first.false_alarms_set:
         sentence += (
             f" {first.n_calibration_windows:.0f} calibration windows are too few for "
-            f"{100 * first.false_alarms_set:g} % false alarms: they guarantee no less than "
-            f"{100 * least:.2g} %."
+            f"{100 * first.false_alarms_set:g} % false alarms: they can only keep those "
+            f"within {100 * least:.2g} %."
         )
     return sentence
 
@@ -80,11 +80,15 @@ def _verdict(crossings: Mapping[str, Any], alarms: Mapping[str, Any]) -> str:
         )
     strongest = max(winning, key=lambda name: crossings[name].spr_at_50_db)
     least_seen = min(winning, key=lambda name: alarms[name].detection_at_50)
-    at, caught = crossings[strongest], alarms[strongest].detection_at_50
+    at = crossings[strongest]
     where = f"of the windows where {strongest}, the strongest attack, takes over half of the trials"
-    if at.grid_at_50_db > COARSE_DB or at.n_trials < FEWEST:
-        rough = f"very roughly {round(caught, 1):.0%}"
-        return f"catches {rough} {where}; closer budgets or more trials would tell"
-    fewest = alarms[least_seen].detection_at_50
+    is_rough = at.grid_at_50_db > COARSE_DB or at.n_trials < FEWEST
+    caught, fewest = (
+        round(alarms[name].detection_at_50, 1 if is_rough else 2)
+        for name in (strongest, least_seen)
+    )
     other = f", and only {fewest:.0%} where {least_seen} does" * bool(fewest < caught)
+    if is_rough:
+        hint = "closer budgets or more trials would tell"
+        return f"catches very roughly {caught:.0%} {where}{other}; {hint}"
     return f"catches {caught:.0%} {where}{other}"

@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 from bcirobust.errors import listed
-from bcirobust.reporting.report.words import Tables
+from bcirobust.reporting.report.words import Tables, decoder_name
 from bcirobust.reporting.tables.files import EVERYONE
+from bcirobust.reporting.tables.shortcuts import SUSPECTS
 
 PARTS = {
     "all": "all channels",
@@ -40,7 +41,8 @@ def warnings(tables: Tables) -> Iterator[str]:
     for rows in _by_protocol(tables["imagery_shortcuts"]):
         yardstick = "motor" if pd.notna(rows.accuracy["motor"]) else "all"
         for control, row in rows[rows.is_shortcut].iterrows():
-            beside = f"as much as from {PARTS[yardstick]} ({rows.accuracy[yardstick]:.0%})"
+            amount = "more than" if row.accuracy > rows.accuracy[yardstick] + 0.05 else "as much as"
+            beside = f"{amount} from {PARTS[yardstick]} ({rows.accuracy[yardstick]:.0%})"
             beside = f"where chance is {row.chance:.0%}" if control == "before_cue" else beside
             found.setdefault(
                 control,
@@ -53,28 +55,34 @@ def warnings(tables: Tables) -> Iterator[str]:
 def findings(tables: Tables) -> Iterator[str]:
     for rows in _by_protocol(tables["imagery_shortcuts"])[:1]:
         if len(run := rows[rows.reason.isna()]):
-            each = "; ".join(
-                f"{PARTS[row.Index]} {row.accuracy:.0%}{' (at chance)' * row.at_chance}"
-                for row in run.itertuples()
-            )
-            none = " None of these is a shortcut." * (
-                not tables["imagery_shortcuts"].is_shortcut.any()
-            )
-            yield f"Control decoders score, under {run.protocol.iloc[0]}: {each}.{none}"
+            each = "; ".join(_control(row, run.n_subjects.max()) for row in run.itertuples())
+            verdict = "" if tables["imagery_shortcuts"].is_shortcut.any() else _all_clear(run)
+            yield f"Control decoders score, under {run.protocol.iloc[0]}: {each}.{verdict}"
         for reason, own in rows.groupby("reason", sort=False):
             yield f"Control not run, since {reason.removeprefix('not run: ')}: {listed(own.index)}."
     yield from _regions(tables["imagery_regions"])
+
+
+def _control(row: Any, n_subjects: int) -> str:
+    some = f" for {row.n_subjects} of {n_subjects} subjects" * bool(row.n_subjects < n_subjects)
+    return f"{PARTS[row.Index]} {row.accuracy:.0%}{some}{' (at chance)' * row.at_chance}"
+
+
+def _all_clear(run: pd.DataFrame) -> str:
+    """Only where the suspects stay clearly below the part that should carry the class."""
+    yardstick = run.accuracy.get("motor", run.accuracy.get("all"))
+    suspects = run[run.index.isin(SUSPECTS)]
+    if doubts := [PARTS[name] for name in suspects.index[~(suspects.accuracy_high < yardstick)]]:
+        return f" These trials cannot rule out a shortcut in {' or '.join(doubts)}."
+    return " None of these is a shortcut."
 
 
 def _regions(table: pd.DataFrame) -> Iterator[str]:
     if table.empty:
         return
     means = table[(table.subject == EVERYONE) & table.reason.isna() & ~table.at_chance]
-    for model, own in means.groupby("model", sort=False):
+    for _, own in means.groupby("model", sort=False):
         first: Any = own.iloc[0]
         rows = own[(own.recipe == first.recipe) & (own.protocol == first.protocol)]
-        each = "; ".join(f"{PARTS[row.region]} {row.accuracy:.0%}" for row in rows.itertuples())
-        yield (
-            f"{model} ({first.recipe}, {first.protocol}) scores {first.clean_accuracy:.0%}, and "
-            f"with one part taken away: {each}."
-        )
+        each = "; ".join(f"{PARTS[r.region]} {-100 * r.loss:+z.0f}" for r in rows.itertuples())
+        yield (f"{decoder_name(first)} changes by so many points with one part taken away: {each}.")

@@ -48,7 +48,7 @@ SHOWN = (
         "optimiser is not ok, the figures are no evidence of robustness. Access is what the "
         "attack got from the victim; without gradients, it took so many queries. From the proved "
         "SPR on, no template at all takes over half.",
-        _means(*_WORKINGS, "score_at_zero_strength"),
+        _means(*_WORKINGS, "score_at_zero_strength", "proved_seconds"),
     ),
     Shown(
         "speller_defences",

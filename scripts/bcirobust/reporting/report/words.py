@@ -23,6 +23,12 @@ def subjects(names: Sequence[str]) -> str:
     return f"subject{'s' * (len(names) > 1)} {', '.join(names)}"
 
 
+def decoder_name(row: Any) -> str:
+    """Of an imagery row. No recipe of ours is behind a decoder that was trained elsewhere."""
+    how = "trained elsewhere" if row.protocol == "trained" else f"{row.recipe}, {row.protocol}"
+    return f"{row.model} ({how})"
+
+
 def by_sentence(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     """From (subject, sentence) pairs, each sentence once with the subjects that it is about."""
     grouped: dict[str, list[str]] = {}

@@ -18,9 +18,9 @@ FACING = [*SPELLER, "subject", "victim", "repeats"]
 _CLEAN = ["clean_score", "flash_auc", "strength", "score_at_zero_strength"]
 _ALARMS = ["false_alarm_rate", "false_alarms_set", "n_calibration_windows"]
 _FACTS = ["at_chance", "n_trials", "n_subjects", "access", "n_queries", "longest_delay_ms"]
-_FACTS += ["proved_spr_db"]
+_FACTS += ["proved_spr_db", "proved_seconds"]
 _RATES = ["user_score", "attacker_score", "takeover", "detection_rate", "false_alarm_rate"]
-_RATES += ["false_alarms_set", "longest_delay_ms"]
+_RATES += ["false_alarms_set", "longest_delay_ms", "proved_seconds"]
 
 
 def with_clean(curves: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
@@ -94,9 +94,10 @@ def _crossings(curve: pd.DataFrame, trials: pd.DataFrame) -> dict[str, float]:
     columns: dict[str, float] = {}
     for name, level in LEVELS.items():
         found = crossing(curve.takeover, by_trial, level) if is_rated else Crossing()
-        if found.spr > curve.iloc[0].get("proved_spr_db", np.inf) and level == 0.5:
-            # The line between two far budgets may pass where the proof says that no curve does.
-            found = replace(found, spr=curve.proved_spr_db.iloc[0])
+        if level == 0.5 and found.spr > (proved := curve.iloc[0].get("proved_spr_db", np.inf)):
+            # The line between two far budgets has passed where no curve can. The crossing lies
+            # between the stronger of them and the proof.
+            found = replace(found, spr=(curve.index[curve.takeover >= level].max() + proved) / 2)
         columns |= {
             f"spr_at_{name}_db": found.spr,
             f"spr_at_{name}_db_low": found.low,

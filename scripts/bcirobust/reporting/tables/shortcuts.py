@@ -31,16 +31,19 @@ def shortcuts(predictions: pd.DataFrame, facts: Mapping[str, Mapping[str, Any]])
 
 
 def _scored(trials: pd.DataFrame) -> dict[str, Any]:
-    if trials.reason.notna().any():
+    """Over the subjects for whom it was run."""
+    if trials.reason.notna().all():
         blank = dict.fromkeys(["accuracy", "accuracy_low", "accuracy_high", "chance"], np.nan)
         reason = f"not run: {trials.reason.iloc[0]}"
-        return blank | {"n_trials": 0, "at_chance": False, "reason": reason}
+        return blank | {"n_trials": 0, "n_subjects": 0, "at_chance": False, "reason": reason}
+    trials = trials[trials.reason.isna()]
     is_right = 1.0 * (trials.label == trials.predicted)
     accuracy = is_right.groupby(trials.subject).mean().mean()
     chance = trials.groupby("subject").label.agg(commonest_share).mean()
     low, high = interval(is_right, subjects=trials.subject)
     return {"accuracy": accuracy, "accuracy_low": low, "accuracy_high": high, "chance": chance} | {
         "n_trials": len(trials),
+        "n_subjects": trials.subject.nunique(),
         "at_chance": bool(at_chance(accuracy, len(trials), chance)),
         "reason": None,
     }

@@ -9,9 +9,10 @@ from bcirobust.errors import InputError
 from bcirobust.speller.trials import P300Trials
 from bcirobust.speller.victim import Victim
 
-BATCH, PROBE = 256, 32.0
+BATCH, PROBE = 256, 4.0
 """A probe is one sample of so many deviations."""
-WIDEST_LOGIT = 20
+WIDEST_LOGIT, SATURATED = 20, 10
+"""Beyond the second, a vote is all but 0 or 1, and a logit from probabilities loses its digits."""
 TOLERANCE = 1e-3
 """Of the logits' deviation. Rounding in single precision stays far below."""
 LEAST_SLACK, SLACK_FACTOR = 1e-4, 4
@@ -35,10 +36,10 @@ def linear_form(victim: Victim, trials: P300Trials) -> dict[str, Any]:
     pushed = epochs + logits * weights / weights.square().sum().clamp_min(1e-30)
     tried = torch.cat([epochs, epochs + noise / 4, pushed])
     foreseen = origin + (tried.double() * weights).sum((1, 2))
-    error = float((victim(tried) - foreseen).abs().max())
+    foreseen = foreseen.clamp(-SATURATED, SATURATED)
+    error = float((victim(tried).clamp(-SATURATED, SATURATED) - foreseen).abs().max())
     if not error <= TOLERANCE * float(foreseen.std()):
         raise InputError(
-            f"it is declared `linear`, but its scores are up to {error:.2g} off a linear function "
-            "of the epoch; remove `linear`"
+            f"its scores are up to {error:.2g} off a linear function of the epoch; remove `linear`"
         )
     return {"weights": weights, "slack": max(LEAST_SLACK, SLACK_FACTOR * error)}

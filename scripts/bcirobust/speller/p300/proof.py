@@ -7,6 +7,7 @@ a key is safe at a budget where the bound is negative for some rival, and so at 
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import scipy
@@ -17,11 +18,14 @@ from bcirobust.arrays import FloatArray, IntArray
 from bcirobust.progress import counted
 from bcirobust.speller.p300 import placement
 from bcirobust.speller.p300.bounds import highest_lead
+from bcirobust.speller.p300.linearity import SATURATED
 from bcirobust.speller.p300.speller import P300Speller
 
 STRONGEST_DB, WEAKEST_DB, HALVINGS = -20.0, 100.0, 11
 ROUNDING = 1e-3
 """A template may exceed its budget, or its effect the weights', by this share."""
+LEAST_LEAD = 2 * np.exp(-SATURATED)
+"""What saturated votes, which need not follow the weights, can add to a lead."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +73,10 @@ def _responses(
     lags = np.pad(pair_counts, (0, length))[:length]
     energy = scipy.linalg.toeplitz(np.r_[lags[0], lags[1:] / 2])
     padded = np.pad(weights.astype(float), ((0, 0), (length, length)))
-    met = padded[:, length + offsets[:, None] + np.arange(length)]
-    whitened = met @ np.linalg.inv(np.linalg.cholesky(energy)).T
-    return np.tensordot(whitened, whitened, ((0, 2), (0, 2)))
+    samples = length + offsets[:, None] + np.arange(length)
+    whitening = np.linalg.inv(np.linalg.cholesky(energy)).T
+    by_channel = (channel[samples] @ whitening for channel in padded)
+    return reduce(np.add, (own @ own.T for own in by_channel))
 
 
 def _slopes(test: P300Speller, trial: int, responses: FloatArray, length: int) -> Tensor:
@@ -109,7 +114,7 @@ def _safe_from(logits: Tensor, shares: FloatArray, slopes: Tensor, slack: float)
     for _ in range(HALVINGS):
         middle = (unsafe + safe) / 2
         sizes = 10 ** (-middle / 20)[:, None, None, None]
-        holds = (highest_lead(weights, starts, sizes * own_slopes) < 0).any(1)
+        holds = (highest_lead(weights, starts, sizes * own_slopes) < -LEAST_LEAD).any(1)
         unsafe, safe = unsafe.where(holds, middle), middle.where(holds, safe)
         proved = middle.where(holds, proved)
     return proved.numpy()

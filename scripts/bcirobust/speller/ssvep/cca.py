@@ -13,7 +13,7 @@ from bcirobust.filters import band_pass_matrix
 from bcirobust.settings import SsvepSettings
 from bcirobust.speller.linalg import largest_eigenvalue
 from bcirobust.speller.ssvep.speller import SsvepSpeller
-from bcirobust.speller.strength import supported_strength
+from bcirobust.speller.strength import ACCURACY_DEVIATION, supported_strength
 from bcirobust.speller.trials import SsvepTrials
 from bcirobust.speller.victim import Victim, tensor
 from bcirobust.whitening import principal_axes
@@ -21,7 +21,7 @@ from bcirobust.whitening import principal_axes
 FLOOR = 1e-9
 """A ridge too small to matter, which keeps rank-deficient trials within their rank."""
 RIDGES, DEFAULT_RIDGE = (0, 0.03, 0.06, 0.12, 0.16, 0.2, 0.25, 0.3, 0.5, 1), 0.12
-LIFT, HIGHEST_START = 3, 0.3
+LIFT, HIGHEST_START = 3, 0.2
 _USUAL = SsvepSettings()
 
 
@@ -106,6 +106,7 @@ class RidgeCca(Cca):
             _starting_ridge(trials),
             lambda r: before - accuracies(with_ridge(r)),
             defence_cost,
+            ACCURACY_DEVIATION,
         )
         return replace(with_ridge(ridge), unridged_background=unridged.background)
 
