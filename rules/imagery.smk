@@ -187,6 +187,7 @@ rule calibrate:
     input:
         trials=lambda w: imagery(w).trials,
         checkpoint=lambda w: imagery(w).checkpoint,
+        within=lambda w: imagery(w).within,
     output:
         calibration=SEED / "calibration.parquet",
     log:

@@ -26,10 +26,12 @@ def calibration_curve(
     training: Training,
     counts: Sequence[int],
     seed: int,
+    within: Classifier | None = None,
 ) -> pd.DataFrame:
     """Test accuracy after the first `counts` training trials, and after all of them.
 
-    `training` is that of `within`, so the last point from scratch is the `within` score.
+    `training` is that of `within`, so the last point from scratch is the `within` score. That
+    decoder need not be trained again where the caller has it.
     """
     labelled, test = own.take(~own.is_test), own.take(own.is_test)
 
@@ -37,6 +39,8 @@ def calibration_curve(
         return float(np.mean(classifier.decisions(test.signals)[0] == test.labels))
 
     def from_scratch(first: NormalisedTrials) -> float:
+        if within is not None and len(first) == len(labelled):
+            return accuracy(within)
         try:
             return accuracy(training.train(first, seed))
         except DecoderError:

@@ -108,4 +108,5 @@ def _resample(signals: FloatArray, old: float, new: float) -> FloatArray:
 
 def _at_least(segment: FloatArray, n_samples: int) -> FloatArray:
     """Rounding at two rates can leave an epoch a sample short."""
-    return np.pad(segment, ((0, 0), (max(0, n_samples - segment.shape[1]), 0)), "edge")
+    missing = n_samples - segment.shape[1]
+    return np.pad(segment, ((0, 0), (missing, 0)), "edge") if missing > 0 else segment

@@ -56,6 +56,12 @@ class ImageryJob(DecoderJob):
     def checkpoint(self) -> str:
         return self._checkpoint(self.keys["recipe"], self.keys["protocol"], self.keys["subject"])
 
+    @property
+    def within(self) -> list[str]:
+        """The subject's own decoder, if the study trains one."""
+        own = self._checkpoint(self.keys["recipe"], "within", self.keys["subject"])
+        return [own] * ("within" in self.settings.protocols and not self.settings.stack_seeds)
+
     def _checkpoint(self, recipe: Any, protocol: str, subject: str, **seed: int) -> str:
         name = folds.stored_under(self.dataset, protocol, subject)
         return self.path(paths.CHECKPOINT, recipe=recipe, protocol=protocol, subject=name, **seed)
