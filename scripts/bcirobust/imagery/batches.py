@@ -28,12 +28,7 @@ class Batches:
         self.size = min(size, len(trials))
         self.per_epoch = len(trials) // self.size
         self._recipe = recipe
-        orders = mirror(trials.channels, trials.classes) if recipe.mirror else None
-        self._mirror = orders and [self.labels.new_tensor(order) for order in orders]
-        edges = np.linspace(0, trials.signals.shape[2], N_SEGMENTS + 1).astype(int)
-        self._segments = [
-            (slice(*ends), self.signals[..., slice(*ends)]) for ends in pairwise(edges)
-        ]
+        self._mirror = mirror(trials.channels, trials.classes) if recipe.mirror else None
         if recipe.stretch:
             self._speeds = self.signals.new_tensor(
                 resamplers(trials.signals.shape[2], recipe.stretch)
@@ -42,7 +37,6 @@ class Batches:
         self._groups = people * len(trials.classes) + trials.labels
         self._by_group = np.argsort(self._groups, kind="stable")
         self._counts = np.bincount(self._groups)
-        self._firsts = self._counts.cumsum() - self._counts
 
     def stream(self, seed: int) -> Iterator[Batch]:
         rng = np.random.default_rng(seed)
@@ -52,17 +46,19 @@ class Batches:
                 yield self._augmented(chosen, rng)
 
     def _augmented(self, chosen: np.ndarray, rng: np.random.Generator) -> Batch:
-        signals, labels = self._rows(self.signals, chosen), self._rows(self.labels, chosen)
+        signals, labels = self.signals[chosen], self.labels[chosen]
         # The batch is shuffled, so its first rows are a random share of it.
         if n_rebuilt := round(self._recipe.recombine * self.size):
             groups = self._groups[chosen[:n_rebuilt]]
-            for place, segments in self._segments:
-                donors = self._by_group[self._firsts[groups] + rng.integers(self._counts[groups])]
-                signals[:n_rebuilt, :, place] = self._rows(segments, donors)
+            firsts = (self._counts.cumsum() - self._counts)[groups]
+            edges = np.linspace(0, signals.shape[2], N_SEGMENTS + 1).astype(int)
+            for start, end in pairwise(edges):
+                donors = self._by_group[firsts + rng.integers(self._counts[groups])]
+                signals[:n_rebuilt, :, start:end] = self.signals[donors, :, start:end]
         if self._mirror:
             channels, classes = self._mirror
-            signals[::2] = signals[::2].index_select(1, channels)
-            labels[::2] = classes.index_select(0, labels[::2])
+            signals[::2] = signals[::2, channels]
+            labels[::2] = labels.new_tensor(classes)[labels[::2]]
         if self._recipe.flip:  # a rhythm's power does not depend on its sign
             signals *= signals.new_tensor(rng.choice([-1, 1], (self.size, 1, 1)))
         if self._recipe.stretch:  # people's rhythms differ in frequency
@@ -72,11 +68,6 @@ class Batches:
         if n_faulty := round(self._recipe.lose_channels * self.size):
             self._lose_channels(signals[-n_faulty:], rng)
         return signals, labels
-
-    @staticmethod
-    def _rows(values: Tensor, chosen: np.ndarray) -> Tensor:
-        """Several times as fast as indexing with an array."""
-        return values.index_select(0, torch.as_tensor(chosen, device=values.device))
 
     @staticmethod
     def _lose_channels(signals: Tensor, rng: np.random.Generator) -> None:
