@@ -32,10 +32,11 @@ rule all:
 
 onstart:
     preload_libraries()
+    tidy_the_console()
 
 
 onsuccess:
-    say_where_the_reports_are()
+    sum_up()
     fail_if_a_decoder_did()
 
 

@@ -14,7 +14,7 @@ sys.path.insert(0, str(ROOT / "scripts"))
 from bcirobust import registry
 from bcirobust.errors import InputError
 from bcirobust.reporting.tables.names import table_files
-from bcirobust.workflow import failures, folds, ledger, preloading, resources, watching
+from bcirobust.workflow import console, failures, folds, ledger, preloading, resources, watching
 from bcirobust.workflow.fingerprint import fingerprint
 from bcirobust.workflow.imagery_jobs import ImageryJob
 from bcirobust.workflow.jobs import Job
@@ -90,9 +90,21 @@ def preload_libraries():
         preloading.start(job.rule.name for job in workflow.dag.needrun_jobs() if job.is_script)
 
 
-def say_where_the_reports_are():
+def tidy_the_console():
+    asked = workflow.output_settings
+    if not (asked.verbose or asked.printshellcmds or asked.quiet):
+        jobs = {workflow.dag.jobid(job): job.rule.name for job in workflow.dag.needrun_jobs()}
+        for handler in logger.handlers:
+            if handler.name == "DefaultStreamHandler":
+                handler.addFilter(console.Progress(jobs))
+
+
+def sum_up():
     for study in workflow.dag_settings.targets or plan.run:
         if study in plan.studies:
+            print(
+                "\n" + Path(fill(SUMMARY, study=study)).read_text(encoding="utf-8"), file=sys.stderr
+            )
             print(f"The report is at {Path(fill(REPORT, study=study)).absolute()}", file=sys.stderr)
         if study == "demo":
             print(

@@ -31,6 +31,23 @@ rule figure:
         "../scripts/figure.py"
 
 
+rule scorecard:
+    input:
+        lambda w: outputs(w).report_inputs["tables"],
+    output:
+        SCORECARD,
+    log:
+        log_of("scorecard"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        tables=lambda w: outputs(w).report_tables,
+        code=lambda w: fingerprint("scorecard"),
+    script:
+        "../scripts/scorecard.py"
+
+
 rule report:
     input:
         unpack(lambda w: outputs(w).report_inputs),
@@ -42,6 +59,7 @@ rule report:
             subcategory="findings and tables",
             labels={"page": "report"},
         ),
+        summary=SUMMARY,
     log:
         log_of("report"),
     localrule: True

@@ -17,6 +17,8 @@ def known(losses, subject="1", at_chance=False, auc=np.nan, reasons=None):
         "decoder": "cca",
         "recipe": None,
         "protocol": None,
+        "n_trials": 50,
+        "loss_se": 0.04,
     }
     return [
         keys
@@ -74,3 +76,9 @@ def known(losses, subject="1", at_chance=False, auc=np.nan, reasons=None):
 )
 def test_each_kind_of_finding(rows, sentences):
     assert list(findings({"fault_summary": summarise(typed(pd.DataFrame(rows)))})) == sentences
+
+
+def test_the_loss_of_few_subjects_has_an_interval_over_their_trials():
+    rows = known({"gain": 0.1}) + known({"gain": 0.3}, "2")
+    row = summarise(typed(pd.DataFrame(rows))).query("severity == 2").iloc[0]
+    assert [row.loss_low, row.loss_high] == pytest.approx([0.2 - 0.056, 0.2 + 0.056], abs=1e-3)

@@ -6,7 +6,7 @@ import pytest
 
 from bcirobust.recordings.audit import audit
 from bcirobust.reporting.report import imagery
-from bcirobust.reporting.tables.imagery import thesis_table
+from bcirobust.reporting.tables.drops import thesis_table
 from known import DATASET, fold, imagery_tables
 
 
@@ -53,7 +53,16 @@ def test_the_drop_comes_from_mean_accuracies_and_stands_beside_the_published_one
     tables = imagery_tables(*folds, source="bnci2014_004")
     (row,) = tables["imagery_drop"].query("protocol == 'loso_all'").itertuples()
     assert (row.drop, row.published_drop) == pytest.approx((0.08 / 0.21, 0.1315))
-    assert "lost on a new person (thesis, loso): deep4 38%." in "".join(imagery.findings(tables))
+    assert "deep4 (thesis, loso) loses 8.0 points on a new person (95 % interval" in "".join(
+        imagery.findings(tables)
+    )
+
+
+def test_the_loss_is_given_beside_the_thesiss_share_and_the_extreme_subjects_are_named():
+    folds = [fold("within", 0.9, s) for s in "123"]
+    words = said(*folds, *(fold("loso", a, s) for s, a in zip("123", (0.6, 0.8, 0.7), strict=True)))
+    assert "loses 20.0 points on a new person (95 % interval 15.7 to 24.3), which is 50%" in words
+    assert "eegnet runs from 60% (subject 1) to 80% (subject 2)" in words
 
 
 def calibration(pretrained, scratch):

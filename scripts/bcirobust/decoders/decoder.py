@@ -112,8 +112,9 @@ class Decoder(ABC, Generic[Trials]):
         """
 
     @abstractmethod
-    def measures(self, trials: Trials) -> dict[str, float]:
-        """Its `score` on labelled trials, and for P300 its `flash_auc`."""
+    def measures(self, trials: Trials) -> dict[str, Any]:
+        """Its `score` on labelled trials, for P300 its `flash_auc`, and the last of these
+        `by_trial`."""
 
     @abstractmethod
     def _checkpoint(self) -> dict[str, Any]: ...

@@ -83,7 +83,7 @@ def _cleans(decoders: Labelled, test: Recorded) -> list[dict[str, Any]]:
         measures = decoder.measures(test)
         cleans.append(
             {"clean_score": measures["score"], "clean_flash_auc": measures.get("flash_auc", np.nan)}
-            | {"n_trials": len(test), "chance": chance}
+            | {"n_trials": len(test), "chance": chance, "by_trial": measures["by_trial"]}
             | {"at_chance": bool(at_chance(measures["score"], len(test), chance))}
         )
     return cleans
@@ -108,10 +108,20 @@ def _rows(
 ) -> list[dict[str, Any]]:
     blank = {"score": np.nan, "flash_auc": np.nan}
     return [
-        labels | keys | blank | clean | {"reason": None} | own
+        labels | keys | blank | clean | {"reason": None} | own | _doubt(clean, own)
         for (labels, _), own, clean in zip(decoders, found, cleans, strict=True)
     ]
 
 
+def _doubt(clean: dict[str, Any], own: dict[str, Any]) -> dict[str, float]:
+    """The standard error of the loss, paired over trials."""
+    losses = np.subtract(clean["by_trial"], own.get("by_trial", np.nan))
+    return {"loss_se": pd.Series(losses).sem()}
+
+
 def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    return pd.DataFrame(rows).astype({"reason": "str"}) if rows else pd.DataFrame()
+    return (
+        pd.DataFrame(rows).drop(columns="by_trial").astype({"reason": "str"})
+        if rows
+        else pd.DataFrame()
+    )

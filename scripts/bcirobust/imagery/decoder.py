@@ -134,13 +134,14 @@ class ImageryDecoder(Decoder[RecordedImagery]):
         probabilities = predict_online(self.classifier, known, self.adapt_rate)
         return probabilities.argmax(axis=1), probabilities.max(axis=1)
 
-    def measures(self, trials: RecordedImagery) -> dict[str, float]:
+    def measures(self, trials: RecordedImagery) -> dict[str, Any]:
         if self.guard:
             normalised = self.front_end(self.guard(trials))
         else:
             normalised = self.front_end.remembering(trials)
         predicted = np.array(self.classes)[self.decisions(normalised)[0]]
-        return {"score": float(np.mean(predicted == np.array(trials.classes)[trials.labels]))}
+        is_right = 1.0 * (predicted == np.array(trials.classes)[trials.labels])
+        return {"score": float(is_right.mean()), "by_trial": is_right.tolist()}
 
     def with_guard(self, people: Sequence[RecordedImagery]) -> Self:
         return guarded(self, people, self.front_end.channels, self.front_end.band)

@@ -34,7 +34,8 @@ def audit(
         check_distinct(signatures)
     owned = {receipt["subject"]: set(receipt["channels"]) for receipt in receipts}
     shared, notes = set.intersection(*owned.values()), []
-    if trains_across and (lost := sorted(set.union(*owned.values()) - shared)):
+    lost = sorted(set.union(*owned.values()) - shared) if trains_across else []
+    if lost:
         lacking = listed(
             f"{name} (subject {listed(s for s, own in owned.items() if name not in own)})"
             for name in lost
@@ -48,7 +49,7 @@ def audit(
     if mirrors:
         notes += _unmirrored(receipts, sorted(shared) if trains_across else None)
     channels = [name for name in receipts[0]["channels"] if name in shared]
-    return {"receipts": list(receipts), "channels": channels, "notes": notes}
+    return {"receipts": list(receipts), "channels": channels, "unshared": lost, "notes": notes}
 
 
 def _unmirrored(receipts: Sequence[Mapping[str, Any]], shared: Sequence[str] | None) -> list[str]:

@@ -30,6 +30,8 @@ class Receipt:
     counts: tuple[Count, ...]
     notes: tuple[str, ...]
     signatures: "Signatures" = field(repr=False)
+    dropped: tuple[str, ...] = ()
+    """Channels that have failed."""
 
     def save(self, subject: "Subject", path: str, signatures_path: str) -> None:
         """The notes also go to the log."""

@@ -84,6 +84,7 @@ def select(
         runs=tuple(dict.fromkeys(run.run for run in runs)),
         counts=tuple(_counts(cuts, is_test)),
         notes=tuple(dict.fromkeys(notes)),
+        dropped=tuple(name for name in health.channels if name not in channels),
         signatures=signatures,
     )
     return Selection(used, is_test[is_used], channels, receipt.notes), receipt

@@ -101,7 +101,7 @@ class SpellerDecoder(Decoder[RecordedSpeller]):
         windows, labels = self.front_end(self.repaired(trials)).labelled_windows()
         return self.victim.as_given(windows), labels
 
-    def measures(self, trials: RecordedSpeller) -> dict[str, float]:
+    def measures(self, trials: RecordedSpeller) -> dict[str, Any]:
         """P300 is read out at the most repeats that each character reaches."""
         is_ours = self.kind in VICTIMS[self.paradigm]
         speller = self.facing(trials)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Generic, Self
+from typing import Any, Generic, Self
 
 import numpy as np
 import torch
@@ -53,8 +53,9 @@ class Speller(Facing, Generic[Trials]):
     def typed(self) -> IntArray:
         """(trials,): the character of each clean trial, at the most repeats that it reaches."""
 
-    def measures(self) -> dict[str, float]:
-        return {"score": float(np.mean(self.typed() == self.trials.labels))}
+    def measures(self) -> dict[str, Any]:
+        is_right = 1.0 * (self.typed() == self.trials.labels)
+        return {"score": float(is_right.mean()), "by_trial": is_right.tolist()}
 
     @abstractmethod
     def noise_controls(

@@ -17,6 +17,8 @@ class Kind:
     caption: str
     tables: tuple[str, ...] = ()
     examples: Literal["none", "showcase", "all"] = "none"
+    of_several: str = ""
+    """What the caption adds where there are several datasets."""
     when: Callable[[StudyDataset], object] = lambda _: True
 
     @property
@@ -28,8 +30,8 @@ _FAULTS = (
     Kind(
         "faults:faults",
         "What everyday faults cost",
-        "Each decoder's loss under each fault at severity 1, 2 and 3, as a mean over subjects. A "
-        "dot marks a fault that the recordings cannot carry, and a cross one that stops the "
+        "Each decoder's loss under each fault at severity 1, 2 and 3, as a mean over subjects. Any "
+        "dot marks a fault that the recordings cannot carry, and any cross one that stops the "
         "decoder.",
         ("fault_summary",),
         when=lambda dataset: dataset.settings.faults,
@@ -157,7 +159,7 @@ BY_DATASET = {
             "imagery:calibration",
             "Accuracy against calibration trials",
             "The network trained on the other subjects is fine-tuned on a person's first trials, "
-            "beside training from scratch on them. Bands are standard errors over subjects.",
+            "beside training from scratch on them. Any bands are standard errors over subjects.",
             ("imagery_calibration", "imagery_scores"),
             when=folds.calibrated,
         ),
@@ -215,9 +217,10 @@ IMAGERY_OVERVIEW = (
         Kind(
             f"imagery:{metric}",
             f"{title} by model and protocol",
-            "Means over seeds and subjects; any lines are 95 % intervals. The mean over datasets "
-            f"uses the thesis's equation 4.1 (its figures {numbers}).",
+            f"Means over seeds and subjects; any lines are 95 % intervals "
+            f"(thesis, figures {numbers}).",
             ("imagery_summary",),
+            of_several="The last column is their mean, each on the scale of two classes.",
         )
         for metric, title, numbers in (
             ("accuracy", "Accuracy", "4.1 to 4.4"),
@@ -229,7 +232,7 @@ IMAGERY_OVERVIEW = (
     Kind(
         "imagery:subjects",
         "Accuracy of each subject",
-        "One mark per subject, on the two-class scale of equation 4.1 (thesis, figure 4.6).",
+        "From the worst to the best, on a scale where chance is a half (thesis, figure 4.6).",
         ("imagery_scores",),
     ),
 )
@@ -243,6 +246,7 @@ class Planned:
     paradigm: str
     dataset: StudyDataset | None
     simulated: bool
+    n_datasets: int = 1
 
     @property
     def title(self) -> str:
@@ -253,14 +257,17 @@ class Planned:
         note = (
             self.dataset.note if self.dataset and self.kind.drawing.startswith("networks") else ""
         )
-        return " ".join(filter(None, ["Simulated data." * self.simulated, self.kind.caption, note]))
+        parts = self.kind.caption, self.kind.of_several * (self.n_datasets > 1), note
+        return " ".join(filter(None, ["Simulated data." * self.simulated, *parts]))
 
 
 def planned(datasets: Sequence[StudyDataset]) -> Iterator[Planned]:
     if imagery := [dataset for dataset in datasets if dataset.paradigm == "imagery"]:
         for kind in IMAGERY_OVERVIEW:
             simulated = any(dataset.simulated for dataset in imagery)
-            yield Planned(kind.drawing.replace(":", "_"), kind, "imagery", None, simulated)
+            yield Planned(
+                kind.drawing.replace(":", "_"), kind, "imagery", None, simulated, len(imagery)
+            )
     for dataset in datasets:
         for kind in BY_DATASET[dataset.paradigm]:
             if kind.when(dataset):

@@ -17,7 +17,7 @@ _SELECTORS = tuple(
 )
 _OPENED_UNSEEN = (".h5", ".hdf5", ".safetensors", ".onnx", ".parquet", ".pt", ".pth", ".ts")
 _DATA = {
-    "bcirobust.reporting.report.page": "reporting/report/*.html",
+    "bcirobust.reporting.report.page": "reporting/report/*.[!p]*",
     "bcirobust.reporting.tables.files": "reporting/tables/published/*",
 }
 

@@ -157,6 +157,7 @@ class Outputs:
     def report_figures(self) -> list[dict[str, str]]:
         return [
             {key: getattr(figure, key) for key in ("name", "paradigm", "title", "caption")}
+            | {"dataset": figure.dataset.name if figure.dataset else ""}
             | {"path": self.path(paths.FIGURES / f"{name}.png")}
             for name, figure in self.figures().items()
         ]
@@ -167,6 +168,7 @@ class Outputs:
             "tables": [path for own in self.report_tables.values() for path in own.values()],
             "figures": [figure["path"] for figure in self.report_figures],
             "audits": self.audits(),
+            "scorecard": list(map(self.path, paths.SCORECARD)),
             "counts": list(map(self.path, paths.COUNTS)),
             "merged": [*map(self.path, paths.MERGED_FAULTS + paths.MERGED * bool(self.spellers))],
         }

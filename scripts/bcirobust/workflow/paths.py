@@ -1,6 +1,7 @@
 """Where everything lies. What a study makes is under results/<study>/:
 
-report.html, tables/, figures/    what users read
+report.html, summary.txt          what users read first
+tables/, figures/                 what users read
 templates/, models/               what they keep
 work/                             what one job hands to the next
 outdated/                         what the config no longer calls for
@@ -43,6 +44,8 @@ TABLES = STUDY / "tables"
 MERGED = [TABLES / f"{name}.{kind}" for name in SPELLER_TABLES for kind in ("parquet", "csv")]
 MERGED_FAULTS = [TABLES / f"{name}.{kind}" for name in FAULT_TABLES for kind in ("parquet", "csv")]
 COUNTS = [TABLES / f"trial_counts.{kind}" for kind in ("parquet", "csv")]
+SCORECARD = [TABLES / f"scorecard.{kind}" for kind in ("parquet", "csv")]
+SUMMARY = STUDY / "summary.txt"
 FIGURES = STUDY / "figures"
 REPORT = STUDY / "report.html"
 

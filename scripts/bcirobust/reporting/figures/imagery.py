@@ -49,7 +49,7 @@ def metric(name: str, inputs: Inputs) -> Figure:
         panel.set_title(f"{title}\n{protocol}")
         panel.tick_params("x", labelrotation=45 * (len(columns) > 2))
     axes[0].set_ylim(top=1.02)
-    theme.label_edges(axes, "", name.replace("_", " "))
+    theme.label_edges(axes, "", f"{name.replace('_', ' ')} (0 to 1)")
     theme.legend_below(figure)
     return figure
 
@@ -60,21 +60,22 @@ accuracy, precision, recall, f1 = (
 
 
 def subjects(inputs: Inputs) -> Figure:
-    scores = inputs.table("imagery_scores")
-    table = pd.concat(for_a_new_person(own) for _, own in scores.groupby("dataset", sort=False))
-    table = table.assign(dataset=table.dataset + " (" + table.recipe + ", " + table.protocol + ")")
-    table = (
-        table.groupby(["dataset", "model", "subject"], sort=False)[["accuracy", "chance"]]
-        .mean()
-        .reset_index()
-    )
-    figure, ((panel,),) = theme.panels(1, 1, 2.6)
+    datasets = inputs.table("imagery_scores").groupby("dataset", sort=False)
+    look = theme.styles(datasets.obj.model)
+    figure, axes = theme.panels(len(datasets), 1, 2.0, sharey=True)
     figure.set_figwidth(theme.WIDTH)
-    table["score"] = normalised_to_two(table.accuracy, table.chance)
-    look = {name: style | {"alpha": 0.7} for name, style in theme.styles(table.dataset).items()}
-    theme.dots(panel, table, "model", "score", "dataset", look, table.model.unique())
-    theme.mark_chance(panel, 0.5)
-    panel.set_ylabel("accuracy, as two classes")
+    for panel, (dataset, scores) in zip(axes.flat, datasets, strict=True):
+        own = for_a_new_person(scores)
+        table = own.groupby(["model", "subject"], sort=False)[["accuracy", "chance"]].mean()
+        table = table.assign(score=normalised_to_two(table.accuracy, table.chance)).reset_index()
+        names = table.groupby("subject").score.mean().sort_values().index
+        theme.dots(panel, table, "subject", "score", "model", look, list(names))
+        theme.mark_chance(panel, 0.5)
+        panel.tick_params(
+            "x", labelsize=min(8, 400 / len(names)), labelrotation=90 * (len(names) > 16)
+        )
+        title = f"{dataset}: {own.recipe.iloc[0]}, {own.protocol.iloc[0]}"
+        panel.set(title=title, xlabel="subject", ylabel="accuracy, as two classes\n(0 to 1)")
     theme.legend_below(figure)
     return figure
 
@@ -115,7 +116,7 @@ def confusion(inputs: Inputs) -> Figure:
 
 def calibration(inputs: Inputs) -> Figure:
     table = inputs.table("imagery_calibration")
-    groups, look = table.groupby(["model", "recipe"], sort=False), theme.styles(table.start)
+    groups, look = table.groupby(["model", "recipe"], sort=False), theme.line_styles(table.start)
     counts = np.unique(table.n_calibration)
     figure, axes = theme.wrapped(len(groups), sharex=True, sharey=True)
     for panel, ((model, recipe), own) in zip(axes, groups, strict=True):
@@ -130,30 +131,30 @@ def calibration(inputs: Inputs) -> Figure:
         panel.axhline(
             mean.iloc[-1],
             color=look["scratch"]["color"],
-            linestyle="--",
-            linewidth=0.8,
-            label="within",
+            linewidth=0.5,
+            label="from scratch on all",
         )
         theme.mark_chance(panel, for_a_new_person(inputs.table("imagery_scores")).chance.mean())
         panel.set_xticks(range(len(counts)), counts)
         panel.set_title(f"{model}, {recipe}")
-    theme.label_edges(axes, "labelled trials of the new person", "accuracy")
+    theme.label_edges(axes, "labelled trials of the new person", f"accuracy{theme.SHARE}")
     theme.legend_below(figure)
     return figure
 
 
 def ablation(inputs: Inputs) -> Figure:
     table = inputs.table("imagery_ablation")
-    table = table.assign(pair=table.recipe + "\nover " + table.base)
+    points = {name: 100 * table[name] for name in ("change", "change_low", "change_high")}
+    table = table.assign(pair=table.recipe + "\nover " + table.base, **points)
     groups = table.groupby("protocol", sort=False)
-    figure, axes = theme.panels(len(groups), 1, 1.4, sharex=True)
+    figure, axes = theme.panels(len(groups), 1, 1.4, sharex=True, sharey=True)
     figure.set_figwidth(theme.WIDTH)
     for panel, (protocol, own) in zip(axes.flat, groups, strict=True):
         theme.dots(
             panel, own, "pair", "change", "model", theme.styles(table.model), table.pair.unique()
         )
         panel.axhline(0, color=theme.GREY, linewidth=0.8)
-        panel.set(title=protocol, ylabel="change in accuracy")
+        panel.set(title=protocol, ylabel="change (points)")
         panel.tick_params("x", labelsize=6.5)
     theme.legend_below(figure)
     return figure

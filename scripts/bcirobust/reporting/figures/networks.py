@@ -33,7 +33,7 @@ def _maps(table: pd.DataFrame, rows: dict[str, pd.DataFrame], detail: str) -> Fi
             )
             panel.set_title(f"{band}\n{label}" * (panel in axes[0]))
         row[0].set_ylabel(name)
-    figure.colorbar(scale, ax=axes, label="correlation", aspect=30)
+    figure.colorbar(scale, ax=axes, label="correlation (r)", aspect=30)
     figure.suptitle(f"{table.recipe.iloc[0]}, {table.protocol.iloc[0]}; {detail}")
     return figure
 
@@ -43,7 +43,7 @@ def maps_by_model(inputs: Inputs) -> Figure:
     return _maps(
         table,
         dict(list(table.groupby("model", sort=False))),
-        f"mean of {table.subject.nunique()} subjects",
+        theme.of_subjects(table.subject),
     )
 
 
@@ -62,7 +62,7 @@ def filters(inputs: Inputs) -> Figure:
         list(extremes(inputs.table("imagery_scores")))[-1],
     )
     table = table[(table.subject == subject) & (table["filter"] <= N_FILTERS)]
-    models, look = table.groupby("model", sort=False), theme.styles(table["filter"])
+    models, look = table.groupby("model", sort=False), theme.line_styles(table["filter"])
     figure, axes = theme.panels(len(models), 1 + N_FILTERS, 1.7, width_ratios=[2] + [1] * N_FILTERS)
     for (response, *patterns), (model, own) in zip(axes, models, strict=True):
         for panel, (rank, one) in zip(patterns, own.groupby("filter"), strict=False):
@@ -76,9 +76,9 @@ def filters(inputs: Inputs) -> Figure:
             )
             scale = scalp.draw(panel, pattern.channel.tolist(), pattern.value, 1)
             panel.set_title(f"filter {rank}\nη² {one.separation.iloc[0]:.2f}")
-        response.set(title=model, ylabel="relative gain", ylim=(0, 1.05))
+        response.set(title=model, ylabel="gain, over its peak", ylim=(0, 1.05))
     axes[-1, 0].set_xlabel("frequency (Hz)")
-    figure.colorbar(scale, ax=axes, label="relative pattern", aspect=30)
+    figure.colorbar(scale, ax=axes, label="pattern, over its peak", aspect=30)
     figure.suptitle(f"{table.recipe.iloc[0]}, {table.protocol.iloc[0]}; subject {subject}")
     theme.legend_below(figure)
     return figure
@@ -86,7 +86,7 @@ def filters(inputs: Inputs) -> Figure:
 
 def layers(inputs: Inputs) -> Figure:
     table = _first_recipe(inputs, "imagery_probes")
-    models, look = table.groupby("model", sort=False), theme.styles(table.target)
+    models, look = table.groupby("model", sort=False), theme.line_styles(table.target)
     figure, axes = theme.wrapped(len(models), height=2.3, sharey=True)
     for panel, (model, own) in zip(axes, models, strict=True):
         for target, rows in own.groupby("target", sort=False):
@@ -102,7 +102,7 @@ def layers(inputs: Inputs) -> Figure:
         names = own.groupby("depth").layer.first()
         panel.set_xticks(names.index, names, rotation=35, ha="right")
         panel.set(title=model, ylim=(0, 1.03))
-    theme.label_edges(axes, "", "accuracy of a linear readout")
+    theme.label_edges(axes, "", f"readout accuracy{theme.SHARE}")
     figure.suptitle(f"{table.recipe.iloc[0]}, {table.protocol.iloc[0]}")
     theme.legend_below(figure)
     return figure

@@ -36,19 +36,17 @@ def trial(inputs: Inputs) -> Figure:
         else _preferred(example, [], 9)
     )
     clean, attacked = (example[name][shown, : round(4 * example["rate"])] for name in VERSIONS)
-    time, levels = (
-        np.arange(clean.shape[1]) / example["rate"],
-        -6 * clean.std() * np.arange(len(shown)),
-    )
+    time, magnified = np.arange(clean.shape[1]) / example["rate"], MAGNIFIED * (attacked - clean)
+    traces = np.concatenate([clean, attacked, magnified])
+    spacing = np.ceil(traces.max() - traces.min())  # so that no two cross
+    levels = -spacing * np.arange(len(shown))
     figure, ((both, difference),) = theme.panels(1, 2, 3.0, sharex=True, sharey=True)
     for index, level in enumerate(levels):
-        both.plot(time, clean[index] + level, color=CLEAN, linewidth=1.3, label="clean")
+        both.plot(time, clean[index] + level, color=CLEAN, linewidth=1.6, label="clean")
         both.plot(time, attacked[index] + level, color=ATTACKED, linewidth=0.5, label="attacked")
-        difference.plot(
-            time, MAGNIFIED * (attacked - clean)[index] + level, color="k", linewidth=0.6
-        )
+        difference.plot(time, magnified[index] + level, color="k", linewidth=0.6)
     both.set_yticks(levels, example["channels"][shown])
-    both.set(title="the trial", xlabel="time (s)", ylabel="channels, 6 deviations apart")
+    both.set(title="the trial", xlabel="time (s)", ylabel=f"channels, {spacing:g} deviations apart")
     difference.set(title=f"the difference, × {MAGNIFIED}", xlabel="time (s)")
     figure.suptitle(_story(example))
     theme.legend_below(figure)
@@ -93,7 +91,7 @@ def erp(inputs: Inputs) -> Figure:
             row[2], example["channels"], difference[:, peak], np.abs(differences[..., peak]).max()
         )
         row[2].set_title(f"the same at {time[peak]:.0f} ms")
-    figure.colorbar(image, ax=axes[:, 1], label="amplitude", aspect=30)
+    figure.colorbar(image, ax=axes[:, 1], label="amplitude (z-score)", aspect=30)
     figure.colorbar(scale, ax=axes[:, 2], label="z-score", aspect=30)
     figure.suptitle(
         "subject {subject}, {attack} against {victim}, attacker character {attacker_char}".format(
@@ -144,7 +142,7 @@ def waveform(inputs: Inputs) -> Figure:
     time = np.arange(len(average)) / example["rate"]
     figure, ((user,), (attacker,)) = theme.panels(2, 1, 1.5, sharex=True)
     figure.set_figwidth(theme.WIDTH)
-    user.plot(time, average, color=CLEAN, label="clean")
+    user.plot(time, average, color=CLEAN, linewidth=2, label="clean")
     user.plot(time, average + added[channel], color=ATTACKED, linewidth=0.7, label="attacked")
     attacker.plot(time, difference, color="k", label=f"difference × {MAGNIFIED}")
     for panel, signal, who in ((user, average, "user"), (attacker, difference, "attacker")):
@@ -186,7 +184,7 @@ def spectra(inputs: Inputs) -> Figure:
     theme.label_edges(axes, "flicker frequency (Hz)", "EEG frequency (Hz)")
     figure.colorbar(image, ax=axes, label="amplitude over the clean peak", aspect=30)
     figure.suptitle(
-        f"{first['attack']} against {first['victim']}, mean of all channels and "
-        f"{len(examples)} subjects"
+        f"{first['attack']} against {first['victim']}, all channels, "
+        + theme.of_subjects(example["subject"] for example in examples)
     )
     return figure

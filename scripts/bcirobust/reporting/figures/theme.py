@@ -17,6 +17,8 @@ from bcirobust.storage import load_arrays
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 CLEAN, ATTACKED, GREY = COLOURS[0], COLOURS[1], "#777777"
 MARKERS = "osD^vP*X"
+DASHES = "-", (0, (5, 2)), (0, (2, 1.5)), (0, (5, 1.5, 1, 1.5))
+SHARE = " (share of trials)"
 WIDTH = 7.0
 
 mpl.rcParams.update(
@@ -93,6 +95,26 @@ def styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
         name: {"color": COLOURS[index % 8], "marker": MARKERS[(index + index // 8) % 8]}
         for index, name in enumerate(dict.fromkeys(names))
     }
+
+
+def line_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """With dashes and hollow marks too, so that a line which lies on another still shows."""
+    return {
+        name: style | {"linestyle": DASHES[index % len(DASHES)], "markerfacecolor": "none"}
+        for index, (name, style) in enumerate(styles(names).items())
+    }
+
+
+def of_subjects(names: Iterable[str]) -> str:
+    """Whom a figure shows."""
+    distinct = list(dict.fromkeys(names))
+    if len(distinct) == 1:
+        return f"subject {distinct[0]}"
+    return (
+        f"mean of subjects {', '.join(distinct)}"
+        if len(distinct) < 7
+        else f"mean of {len(distinct)} subjects"
+    )
 
 
 def mark_chance(axes: Axes, level: float) -> None:

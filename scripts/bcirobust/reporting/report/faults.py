@@ -6,16 +6,19 @@ from typing import Any
 import pandas as pd
 
 from bcirobust.errors import listed
-from bcirobust.reporting.report.words import Tables
+from bcirobust.reporting.report.words import Tables, sourced
 from bcirobust.reporting.tables.faults import DECODER
+from bcirobust.reporting.tables.scorecard import TOLD_SEVERITY
 
-TOLD_SEVERITY = 2
 TRIFLE = 0.01
 
 
 def findings(tables: Tables) -> Iterator[str]:
-    if (table := tables["fault_summary"]).empty:
-        return
+    if not (table := tables["fault_summary"]).empty:
+        yield from sourced(_sentences(table), "fault_summary", "faults")
+
+
+def _sentences(table: pd.DataFrame) -> Iterator[str]:
     told = table[(table.severity == TOLD_SEVERITY) & ~table.at_chance]
     for _, own in told.groupby(DECODER, dropna=False, sort=False):
         yield from _worst(own)
@@ -53,7 +56,5 @@ def _worst(rows: pd.DataFrame) -> Iterator[str]:
     unit = "channel" if (row.size, row.unit) == (1, "channels") else row.unit
     yield (
         f"For {name}, the worst everyday fault{among} is {row.fault} ({row.size:.3g} {unit}), "
-        "which "
-        "takes "
-        f"{change}."
+        f"which takes {change}."
     )

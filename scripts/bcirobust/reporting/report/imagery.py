@@ -12,11 +12,14 @@ from bcirobust.reporting.report.words import (
     Tables,
     by_sentence,
     decoder_name,
+    extremes,
     headline_rows,
+    sourced,
     subjects,
 )
 from bcirobust.reporting.tables.files import EVERYONE
 from bcirobust.reporting.tables.pooling import overall
+from bcirobust.reporting.tables.scorecard import NEAREST_A_NEW_PERSON
 
 PROTOCOLS = {
     "loso": "On a new person",
@@ -46,23 +49,36 @@ def warnings(tables: Tables) -> Iterator[str]:
 
 
 def findings(tables: Tables) -> Iterator[str]:
-    summary = tables["imagery_summary"]
-    yield from _accuracies(summary)
-    yield from _drops(tables["imagery_drop"])
+    accuracies = _accuracies(tables["imagery_summary"])
+    yield from sourced(accuracies, "imagery_summary", "imagery_accuracy")
+    yield from sourced(_spread(tables["imagery_scores"]), "imagery_scores", "imagery_subjects")
+    yield from sourced(_drops(tables["imagery_drop"]), "imagery_drop", "imagery_accuracy")
     yield from shortcuts.findings(tables)
-    yield from _templates(tables["imagery_robustness"])
-    yield from map(_calibration, headline_rows(tables, "imagery_calibration_needed"))
+    yield from sourced(_templates(tables["imagery_robustness"]), "imagery_robustness", "curves")
+    needed = map(_calibration, headline_rows(tables, "imagery_calibration_needed"))
+    yield from sourced(needed, "imagery_calibration_needed", "calibration")
+    yield from sourced(_ablations(tables), "imagery_ablation", "ablation")
+    if not (similarity := tables["imagery_map_similarity"]).empty:
+        r = similarity.similarity.mean()
+        agreement = f"The models' correlation maps agree with a mean r of {r:.2f}."
+        yield from sourced([agreement], "imagery_map_similarity", "maps_by_model")
+
+
+def _spread(scores: pd.DataFrame) -> Iterator[str]:
+    for model, own in scores.groupby("model", sort=False):
+        protocol = next(name for name in NEAREST_A_NEW_PERSON if name in set(own.protocol))
+        rows = own[(own.protocol == protocol) & (own.recipe == own.recipe.iloc[0])]
+        accuracies = rows.groupby("subject").accuracy.mean()
+        yield from extremes(f"the {protocol} accuracy of {model}", accuracies, "{:.0%}")
+
+
+def _ablations(tables: Tables) -> Iterator[str]:
     for row in tables["imagery_ablation"].itertuples():
         is_clear = row.change_low > 0 or row.change_high < 0
-        pair = summary.query("model == @row.model and protocol == @row.protocol")
+        pair = tables["imagery_summary"].query("model == @row.model and protocol == @row.protocol")
         is_guessing = pair.at_chance[pair.recipe.isin([row.recipe, row.base])].all()
         if row.protocol == "loso" and not is_guessing and (is_clear or row.recipe == "balanced"):
             yield _ablation(row)
-    if not (similarity := tables["imagery_map_similarity"]).empty:
-        yield (
-            "The models' correlation maps agree with a mean r of "
-            f"{similarity.similarity.mean():.2f}."
-        )
 
 
 def _accuracies(summary: pd.DataFrame) -> Iterator[str]:
@@ -111,13 +127,14 @@ def _drops(drops: pd.DataFrame) -> Iterator[str]:
     if drops.empty:
         return
     rated = drops[drops.protocol == drops.protocol.iloc[0]].dropna(subset="drop")
-    for (recipe, protocol), rows in rated.groupby(["recipe", "protocol"], sort=False):
-        if recipe in ("thesis", "tuned", drops.recipe.iloc[0]):
-            each = ", ".join(f"{row.model} {row.drop:.0%}" for row in rows.itertuples())
-            yield (
-                f"Share of the margin above chance that is lost on a new person ({recipe}, "
-                f"{protocol}): {each}."
-            )
+    for row in rated[rated.recipe.isin(["thesis", "tuned", drops.recipe.iloc[0]])].itertuples():
+        bounds = f" (95 % interval {100 * row.loss_low:z.1f} to {100 * row.loss_high:z.1f})"
+        theirs = f"; the thesis found {row.published_drop:.0%}" * pd.notna(row.published_drop)
+        yield (
+            f"{decoder_name(row)} loses {100 * row.loss:z.1f} points on a new person"
+            f"{bounds * pd.notna(row.loss_low)}, which is {row.drop:z.0%} of its margin above "
+            f"chance, the thesis's measure{theirs}."
+        )
 
 
 def _calibration(row: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from bcirobust.errors import listed
-from bcirobust.reporting.report.words import Tables, decoder_name
+from bcirobust.reporting.report.words import Tables, decoder_name, sourced
 from bcirobust.reporting.tables.files import EVERYONE
 from bcirobust.reporting.tables.shortcuts import SUSPECTS
 
@@ -53,6 +53,11 @@ def warnings(tables: Tables) -> Iterator[str]:
 
 
 def findings(tables: Tables) -> Iterator[str]:
+    yield from sourced(_controls(tables), "imagery_shortcuts", "shortcuts")
+    yield from sourced(_regions(tables["imagery_regions"]), "imagery_regions")
+
+
+def _controls(tables: Tables) -> Iterator[str]:
     for rows in _by_protocol(tables["imagery_shortcuts"])[:1]:
         if len(run := rows[rows.reason.isna()]):
             each = "; ".join(_control(row, run.n_subjects.max()) for row in run.itertuples())
@@ -60,7 +65,6 @@ def findings(tables: Tables) -> Iterator[str]:
             yield f"Control decoders score, under {run.protocol.iloc[0]}: {each}.{verdict}"
         for reason, own in rows.groupby("reason", sort=False):
             yield f"Control not run, since {reason.removeprefix('not run: ')}: {listed(own.index)}."
-    yield from _regions(tables["imagery_regions"])
 
 
 def _control(row: Any, n_subjects: int) -> str:

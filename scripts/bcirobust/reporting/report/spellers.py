@@ -8,7 +8,14 @@ import pandas as pd
 from bcirobust import access
 from bcirobust.reporting.report.headline import headline, proof
 from bcirobust.reporting.report.protection import defence, detection
-from bcirobust.reporting.report.words import Tables, by_sentence, headline_rows, subjects
+from bcirobust.reporting.report.words import (
+    Tables,
+    by_sentence,
+    extremes,
+    headline_rows,
+    sourced,
+    subjects,
+)
 from bcirobust.reporting.tables.files import EVERYONE
 from bcirobust.reporting.tables.pooling import most_repeats
 
@@ -45,25 +52,38 @@ def findings(tables: Tables) -> Iterator[str]:
             else f"Subject {row.subject}: {sentence}"
         )
 
-    for row in crossings:
-        if row.perturbation == "margin":
-            yield about(row, headline(row, tables["speller_robustness"]))
+    robustness = tables["speller_robustness"]
+    for row in (row for row in crossings if row.perturbation == "margin"):
+        yield from sourced([about(row, headline(row, robustness))], "speller_robustness", "curves")
+        yield from sourced(_spread(row, robustness), "speller_robustness:subjects", "curves")
     proved = {(row.subject, row.victim): row for row in crossings if pd.notna(row.proved_spr_db)}
-    yield from (about(row, proof(row)) for row in proved.values())
-    for rows in _by_victim(headline_rows(tables, "speller_summary")):
-        if not rows["none"].at_chance:
-            yield about(rows["none"], _scores(rows, summary))
-    for row in headline_rows(tables, "speller_defences"):
-        if row.verdict != "unknown: at chance":
-            yield defence(row)
+    proofs = (about(row, proof(row)) for row in proved.values())
+    yield from sourced(proofs, "speller_robustness", "curves")
+    rated = [
+        r for r in _by_victim(headline_rows(tables, "speller_summary")) if not r["none"].at_chance
+    ]
+    scores = (about(rows["none"], _scores(rows, summary)) for rows in rated)
+    yield from sourced(scores, "speller_summary", "scores")
+    defences = [
+        r for r in headline_rows(tables, "speller_defences") if r.verdict != "unknown: at chance"
+    ]
+    yield from sourced(map(defence, defences), "speller_defences", "curves")
     alarms = {
         (r.subject, r.victim, r.perturbation): r for r in headline_rows(tables, "speller_detection")
     }
     for rows in _by_victim(crossings):
         own = {attack: alarms[row.subject, row.victim, attack] for attack, row in rows.items()}
-        yield about(next(iter(rows.values())), detection(rows, own))
-    yield from _transfer(tables)
-    yield from passbands(tables["speller_front_ends"])
+        sentence = about(next(iter(rows.values())), detection(rows, own))
+        yield from sourced([sentence], "speller_detection", "detector")
+    yield from sourced(_transfer(tables), "speller_transfer", "transfer")
+    yield from sourced(passbands(tables["speller_front_ends"]), "speller_front_ends")
+
+
+def _spread(row: Any, table: pd.DataFrame) -> Iterator[str]:
+    if row.subject == EVERYONE and row.optimiser_ok:
+        own = most_repeats(table).query("victim == @row.victim and perturbation == 'margin'")
+        sprs = own.set_index("subject").spr_at_50_db.drop(EVERYONE)
+        yield from extremes(f"that SPR for {row.victim}", sprs, "{:.0f} dB")
 
 
 def passbands(front_ends: pd.DataFrame) -> Iterator[str]:

@@ -5,10 +5,34 @@ from typing import Any
 
 import pandas as pd
 
+from bcirobust.errors import listed
 from bcirobust.reporting.tables.pooling import most_repeats, overall
 
 Tables = Mapping[str, pd.DataFrame]
 """One dataset's, by name."""
+MOST_NAMED = 12
+
+
+class Finding(str):
+    """A sentence, with the table and the figure that it comes from."""
+
+    table: str
+    figure: str
+
+
+def sourced(sentences: Iterable[str], table: str, figure: str = "") -> Iterator[Finding]:
+    for finding in map(Finding, sentences):
+        finding.table, finding.figure = table, figure
+        yield finding
+
+
+def extremes(name: str, values: pd.Series, form: str) -> Iterator[str]:
+    """`values` are by subject."""
+    if (values := values.dropna()).nunique() > 1:
+        low, high = (
+            f"{form.format(values[s])} (subject {s})" for s in (values.idxmin(), values.idxmax())
+        )
+        yield f"By subject, {name} runs from {low} to {high}."
 
 
 def headline_rows(tables: Tables, name: str) -> list[Any]:
@@ -20,7 +44,8 @@ def headline_rows(tables: Tables, name: str) -> list[Any]:
 
 
 def subjects(names: Sequence[str]) -> str:
-    return f"subject{'s' * (len(names) > 1)} {', '.join(names)}"
+    more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
+    return f"subject{'s' * (len(names) > 1)} {', '.join(names[:MOST_NAMED])}{more}"
 
 
 def decoder_name(row: Any) -> str:
@@ -60,6 +85,6 @@ def left_out(receipts: Iterable[Mapping[str, Any]]) -> Iterator[str]:
     totals = {r["subject"]: sum(count["n_left_out"] for count in r["counts"]) for r in receipts}
     if lost := [f"{n} of subject {subject}" for subject, n in totals.items() if n]:
         yield (
-            f"Trials were left out: {', '.join(lost)}. The notes say why, and "
+            f"Trials were left out: {listed(lost, MOST_NAMED)}. The notes say why, and "
             "tables/trial_counts.csv has them by class."
         )

@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
-from bcirobust.evaluation.statistics import interval
+from bcirobust.chance import ALPHA
+from bcirobust.evaluation.statistics import FEWEST, interval
 from bcirobust.reporting.tables.files import DATASET, EVERYONE, Part, gather
 
 DECODER = [*DATASET, "paradigm", "decoder", "recipe", "protocol"]
@@ -40,12 +43,21 @@ def rated(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[~rows.at_chance | all_guess]
 
 
+def loss_interval(losses: pd.Series, rows: pd.DataFrame) -> tuple[float, float]:
+    """Over five subjects or more; for fewer, over their trials, which speaks for them alone."""
+    if len(rows) >= FEWEST or rows.empty or rows.n_trials.min() < FEWEST:
+        return interval(losses, binary=False)
+    error = np.sqrt((rows.loss_se**2).sum()) / len(rows)
+    doubt = error * stdtrit(rows.n_trials.sum() - len(rows), 1 - ALPHA / 2)
+    return (losses.mean() - doubt, losses.mean() + doubt) if doubt else (np.nan, np.nan)
+
+
 def summarise(scores: pd.DataFrame) -> pd.DataFrame:
-    """Means over the subjects who have a score, with an interval over five or more."""
+    """Means over the subjects who have a score."""
     keys, rows = [*DECODER, "fault", "severity", "unit"], []
     for values, group in rated(scores).groupby(keys, dropna=False, sort=False):
         scored = group[group.reason.isna()]
-        low, high = interval(loss(scored), binary=False)
+        low, high = loss_interval(loss(scored), scored)
         reasons = group.reason.dropna().sort_values(ascending=False)  # "stops" before "not run"
         rows.append(
             dict(zip(keys, values, strict=True))

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from bcirobust.frames import stacked
+from bcirobust.reporting.tables.display import as_latex
 
 Part = tuple[str, Mapping[str, Any]]
 """A job's Parquet file, and the columns that say which job it was."""
@@ -36,6 +37,14 @@ def gather(parts: Iterable[Part]) -> pd.DataFrame:
     return stacked(marked(pd.read_parquet(path), keys) for path, keys in parts)
 
 
+def read_all(paths: Mapping[str, Mapping[str, str]]) -> dict[str, dict[str, pd.DataFrame]]:
+    """Each paradigm's tables by name."""
+    return {
+        paradigm: {name: pd.read_parquet(path) for name, path in own.items()}
+        for paradigm, own in paths.items()
+    }
+
+
 def marked(frame: pd.DataFrame, keys: Mapping[str, Any]) -> pd.DataFrame:
     """With these columns in front, unless it has them."""
     new = {key: value for key, value in keys.items() if key not in frame}
@@ -54,9 +63,7 @@ def write(table: pd.DataFrame, path: str) -> None:
     elif path.endswith(".csv"):
         as_text(table).to_csv(path, index=False, encoding="utf-8-sig")
     else:
-        headed = table.rename(columns=lambda name: name.replace("_", " "))
-        latex = headed.to_latex(index=False, escape=True, na_rep="--", float_format="%.3f")
-        Path(path).write_text(latex, encoding="utf-8")
+        Path(path).write_text(as_latex(table), encoding="utf-8")
 
 
 def write_all(tables: Mapping[str, pd.DataFrame], paths: Iterable[str]) -> None:

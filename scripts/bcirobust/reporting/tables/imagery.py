@@ -4,21 +4,25 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from bcirobust.chance import at_chance, commonest_share
 from bcirobust.evaluation.statistics import interval, paired_tests, with_intervals
 from bcirobust.frames import stacked
 from bcirobust.imagery import uses
-from bcirobust.imagery.scores import class_scores, drop, normalised_to_two
-from bcirobust.reporting.tables.files import DATASET, EVERYONE, Part, gather, published
+from bcirobust.imagery.scores import class_scores, normalised_to_two
+from bcirobust.reporting.tables.drops import (
+    CONDITION,
+    NETWORK,
+    drop_table,
+    thesis_table,
+    with_losses,
+)
+from bcirobust.reporting.tables.files import DATASET, EVERYONE, Part, gather
 from bcirobust.reporting.tables.imagery_curves import curve_tables
 from bcirobust.reporting.tables.names import FAULT_PARTS
 from bcirobust.reporting.tables.shortcuts import regions, shortcuts
 
-NETWORK = [*DATASET, "model", "recipe"]
-CONDITION = [*NETWORK, "protocol"]
 METRICS = ["accuracy", "precision", "recall", "f1", "thesis_f1"]
 TIE = 1e-9
 """Means of the same accuracies can differ by rounding."""
@@ -51,7 +55,7 @@ def derived(
         scores.groupby([*CONDITION, "subject"], sort=False).mean(numeric_only=True).reset_index()
     )
     summary = summarise(scores, by_subject, trials)
-    drops = drop_table(summary, facts)
+    drops = with_losses(drop_table(summary, facts), trials)
     tables |= {
         "imagery_scores": scores,
         "imagery_summary": summary,
@@ -152,45 +156,6 @@ def summarise(scores: pd.DataFrame, by_subject: pd.DataFrame, trials: pd.DataFra
         at_chance=at_chance(table.accuracy, table.n_trials, table.chance),
         **{f"{name}_two_class": normalised_to_two(table[name], floors[name]) for name in METRICS},
     )
-
-
-def drop_table(summary: pd.DataFrame, facts: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
-    """Equation 4.2, from each dataset's mean accuracies. A decoder at chance has none, nor has
-    one that was trained elsewhere."""
-    summary = summary[summary.uses != uses.UNKNOWN]
-    within = summary[summary.protocol == "within"].rename(columns={"accuracy": "within_accuracy"})
-    across = summary.loc[summary.protocol.str.startswith("loso"), [*CONDITION, "accuracy"]]
-    table = across.merge(within[[*NETWORK, "within_accuracy", "chance", "at_chance"]])
-    table = table[[*CONDITION, "within_accuracy", "accuracy", "chance", "at_chance"]]
-    lost = drop(
-        table.within_accuracy.to_numpy(), table.accuracy.to_numpy(), table.chance.to_numpy()
-    )
-    theirs = published("buergi2020_table4_1").set_index(["model", "dataset"]).drop_percent / 100
-    return table.assign(
-        drop=np.where(table.at_chance, np.nan, lost),
-        published_drop=np.array(
-            [
-                theirs.get((row.model, facts[row.dataset]["source"]), np.nan)
-                if (row.recipe, row.protocol) == ("thesis", "loso_all")
-                else np.nan
-                for row in table.itertuples()
-            ]
-        ),
-    )
-
-
-def thesis_table(drops: pd.DataFrame) -> pd.DataFrame:
-    """Table 4.1, in percent: models down, datasets across."""
-    if drops.empty:
-        return drops
-    rows = stacked(
-        [drops.assign(values="ours"), drops.assign(values="published", drop=drops.published_drop)]
-    )
-    keys = ["simulated", "recipe", "protocol", "model", "values"]
-    rows = rows[(rows["values"] == "ours") | rows["drop"].notna()]
-    table = 100 * rows.pivot(index=keys, columns="dataset", values="drop")
-    table = table.rename(columns={name: f"{name} data" for name in (*keys, "average")})
-    return table.assign(average=table.mean(axis=1)).rename_axis(columns=None).reset_index()
 
 
 def ablation(by_subject: pd.DataFrame, facts: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from bcirobust.chance import at_chance, commonest_share
 from bcirobust.evaluation.statistics import interval
+from bcirobust.reporting.tables.faults import loss_interval
 from bcirobust.reporting.tables.files import DATASET, EVERYONE
 
 SUSPECTS = ("eyes", "occipital", "first_second")
@@ -65,13 +66,13 @@ def _is_shortcut(table: pd.DataFrame) -> pd.Series:
 
 
 def regions(scores: pd.DataFrame) -> pd.DataFrame:
-    """Each subject's rows, and their means with an interval over five or more."""
+    """Each subject's rows, and their means with an interval."""
     scores = scores.rename(columns={"score": "accuracy", "clean_score": "clean_accuracy"})
     scores = scores.assign(loss=scores.clean_accuracy - scores.accuracy)
     keys, means = [*DATASET, "model", "recipe", "protocol", "region"], []
     for values, own in scores.groupby(keys, sort=False):
         scored = own[own.reason.isna()]
-        low, high = interval(scored.loss, binary=False)
+        low, high = loss_interval(scored.loss, scored)
         means.append(
             dict(zip(keys, values, strict=True))
             | dict(scored[["accuracy", "clean_accuracy", "loss", "chance"]].mean())

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -174,10 +175,12 @@ class P300Speller(Speller[P300Trials]):
         logits = self.clean_logits.double().masked_fill(is_silent, -torch.inf)
         return self.votes(logits, self.trials.codes).argmax(-1).cpu().numpy()
 
-    def measures(self) -> dict[str, float]:
+    def measures(self) -> dict[str, Any]:
         logits, is_read = self.clean_logits.cpu().numpy(), self._is_read_out
         auc = area_under_curve(logits[is_read], self.trials.is_target[is_read])
-        return super().measures() | {"flash_auc": auc}
+        each = zip(logits, self.trials.is_target, is_read, strict=True)
+        aucs = [area_under_curve(own[read], targets[read]) for own, targets, read in each]
+        return super().measures() | {"flash_auc": auc, "by_trial": aucs}
 
     def attacked(
         self, templates: Tensor, delay: int = 0, attackers: IntArray | None = None
