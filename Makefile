@@ -3,7 +3,7 @@ CORES ?= all
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: run test bench lint
+.PHONY: run test bench results lint
 
 run: .venv/installed
 	$(BIN)/snakemake demo --cores $(CORES)
@@ -13,6 +13,13 @@ test: .venv/installed
 
 bench: .venv/installed
 	PYTHONPATH=$(CURDIR)/scripts $(BIN)/python benchmarks/run.py $(GROUPS)
+
+# Everything in docs/results.md, from a folder `recordings` here.
+results: .venv/installed
+	$(BIN)/snakemake --cores $(CORES) --configfile benchmarks/results.yaml
+	for script in recipe faults black_box; do \
+		PYTHONPATH=scripts $(BIN)/python benchmarks/$$script.py recordings > results/$$script.txt || exit; \
+	done
 
 lint: .venv/installed
 	$(BIN)/ruff check

@@ -12,6 +12,7 @@ import pytest
 import yaml
 from scipy.io import savemat
 
+import bcirobust
 from bcirobust import settings
 from bcirobust.recordings.entry import DatasetEntry
 from bcirobust.recordings.public.sources import PUBLIC
@@ -151,6 +152,21 @@ def test_the_tutorial_goes_from_mne_objects_to_the_frames(tmp_path, monkeypatch)
     assert made["curves"].takeover.iloc[0] > 0.9 > 0.1 > made["curves"].takeover.iloc[-1]
     assert made["faulty"].flash_auc.min() < made["clean"].flash_auc[0]
     assert "".join(made["typed"].predicted) == "CHIEFBADGE"
+
+
+def test_the_readmes_ten_lines_rate_a_decoder(tmp_path, monkeypatch, capsys):
+    saved(cued(n=40).raw(), tmp_path / "session_raw.fif")
+    monkeypatch.chdir(tmp_path)
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    with pd.option_context("display.max_columns", None):
+        exec(code, {})
+    printed = capsys.readouterr().out
+    assert [name for name in ("accuracy", "loose", "spr_at_50_db") if name not in printed] == []
+
+
+def test_the_api_page_has_every_function():
+    page = (ROOT / "docs/api.md").read_text()
+    assert [name for name in bcirobust.__all__ if f"`br.{name}" not in page] == []
 
 
 def test_the_manuals_conversion_of_a_mat_file_gives_its_trials(tmp_path, monkeypatch):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from bcirobust.api.shortcuts import shortcuts
     from bcirobust.api.trials import prepare
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DecoderError",
     "InputError",

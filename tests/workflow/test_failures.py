@@ -116,6 +116,8 @@ def test_after_a_kill_only_unfinished_folds_repeat_and_the_tables_are_those_of_a
     }
     imagery = {
         "models": ["eegnet"],
+        "shortcuts": False,
+        "budgets_db": [],
         "seeds": [0, 1],
         "faults": [],
         "explain": [],

@@ -46,6 +46,9 @@ CONFIG = {
             "imagery": {
                 "models": ["my_lab:csp_lda", "net", "deployed", "safe"],
                 "faults": ["loose"],
+                "budgets_db": [0, 50],
+                "steps": 8,
+                "attacked_subjects": 1,
                 "protocols": ["within", "loso"],
                 "calibration_trials": [],
                 "recipe_settings": {
@@ -108,6 +111,8 @@ def test_the_next_run_tries_the_failed_decoder_again_and_no_other(study):
 def test_each_reaches_every_imagery_table_that_is_true_of_it(study):
     fitted = {"my_lab:csp_lda", "net"}
     assert set(table(study[0], "imagery_scores").model) == {*fitted, "deployed", "safe"}
+    for name in ("regions", "curves", "robustness"):
+        assert set(table(study[0], f"imagery_{name}").model) == {*fitted, "deployed", "safe"}
     for name in ("maps", "probes"):
         assert set(table(study[0], f"imagery_{name}").model) == {*fitted, "deployed"}
     assert set(table(study[0], "imagery_calibration").model) == fitted
@@ -163,7 +168,13 @@ def test_a_held_out_subjects_files_give_the_workflows_predictions(study, tmp_pat
     for path in study[0].glob("s*_raw.fif"):
         shutil.copy(path, tmp_path)
     entry = CONFIG["studies"]["mine"]["datasets"]["hands"]
-    imagery = {"models": ["tangent"], "protocols": ["loso"], "faults": []}
+    imagery = {
+        "models": ["tangent"],
+        "protocols": ["loso"],
+        "faults": [],
+        "shortcuts": False,
+        "budgets_db": [],
+    }
     write_config(
         tmp_path, {"studies": {"mine": {"datasets": {"hands": entry}, "imagery": imagery}}}
     )
@@ -205,5 +216,6 @@ def test_a_new_trained_file_reruns_only_its_subject(study):
         "predict": 1,
         "explain": 1,
         "stress_imagery": 1,
+        "without_regions": 1,
         "imagery_tables": 1,
     }

@@ -156,7 +156,10 @@ def test_the_scorecard_has_the_numbers_of_the_tables(browser, built):
         loose = last(
             "fault_summary", f"decoder == '{victim}' and fault == 'loose' and severity == 2"
         )
-        assert fault.startswith(f"loose: {100 * loose.loss:.0f} points lost") or dataset == "jfpm"
+        assert (
+            fault.startswith(f"loose electrodes: {100 * loose.loss:z.1f} points")
+            or dataset == "jfpm"
+        )
     drop = last("imagery_drop", "protocol == 'loso'")
     clean, *_, new_person = card["fists", "fbcsp"]
     assert clean.startswith(f"{100 * drop.accuracy:.0f} %")

@@ -35,7 +35,8 @@ def test_a_decoder_with_workers_of_its_own_gives_the_same_table_either_way(tmp_p
     for preload in (True, False):
         (folder := tmp_path / str(preload)).mkdir()
         configure(folder, "parallel", preload=preload)
-        snakemake(folder, TABLE)
+        output = snakemake(folder, TABLE, *["--verbose"] * (not preload))
+        assert ("localrule predict:" in output) == (not preload)
         tables[(folder / "start").read_text().strip()] = pd.read_parquet(folder / TABLE)
     pd.testing.assert_frame_equal(tables["fork"], tables["afresh"])
 

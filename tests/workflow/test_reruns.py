@@ -48,6 +48,8 @@ def config(subjects=(1,), **p300):
         | p300,
         "imagery": {
             "models": ["shallow"],
+            "shortcuts": False,
+            "budgets_db": [],
             "faults": [],
             "explain": [],
             "recipe_settings": {"tuned": {"epochs_within": 1, "min_steps": 1}},

@@ -42,7 +42,7 @@ class Report:
 
     def summary(self) -> str:
         """The first screen, as plain text."""
-        return self._rendered("summary.txt")
+        return self._rendered("summary.txt") + "\n"
 
     def _rendered(self, template: str, **values: Any) -> str:
         environment = Environment(

@@ -12,6 +12,17 @@ HEADINGS = (
     "Worst everyday fault",
     "Loss on a new person",
 )
+FAULTS = {
+    "flat": "dead electrodes",
+    "loose": "loose electrodes",
+    "pop": "electrode pops",
+    "blink": "blinks",
+    "muscle": "muscle activity",
+    "mains": "mains hum",
+    "gain": "changed gains",
+    "cap_shift": "a shifted cap",
+    "markers": "late markers",
+}
 
 
 @dataclass(frozen=True)
@@ -63,10 +74,11 @@ def _fault(row: Any) -> Cell:
     if pd.isna(row.worst_fault):
         return Cell("at chance" if row.at_chance else "not tested")
     if pd.isna(row.fault_loss):
-        return Cell(f"{row.worst_fault}: no answer")
-    measure = "; of flash AUC" * (row.paradigm == "p300")
-    detail = _interval(row, "fault_loss", "{:z.0f}", 100) + measure
-    return Cell(f"{row.worst_fault}: {100 * row.fault_loss:z.0f} points lost", detail)
+        return Cell(f"{FAULTS[row.worst_fault]}: no answer")
+    detail = _interval(row, "fault_loss", "{:z.1f}", 100) + ", in flash AUC" * (
+        row.paradigm == "p300"
+    )
+    return Cell(f"{FAULTS[row.worst_fault]}: {100 * row.fault_loss:z.1f} points lost", detail)
 
 
 def _new_person(row: Any) -> Cell:
@@ -105,10 +117,10 @@ def _weakest(rows: list[Any], names_dataset: bool) -> Iterator[str]:
         )
     stopped = [row for row in rows if pd.notna(row.worst_fault) and pd.isna(row.fault_loss)]
     if hurt := next(iter(stopped), None) or worst("fault_loss", rows):
-        effect = "gives no answer" if stopped else f"loses {100 * hurt.fault_loss:z.0f} points"
-        yield f"everyday faults hit {named(hurt)} hardest, which {effect} under {hurt.worst_fault}"
+        effect = "gives no answer" if stopped else f"loses {100 * hurt.fault_loss:z.1f} points"
+        yield f"under {FAULTS[hurt.worst_fault]}, {named(hurt)} {effect}"
     if new := worst("new_person_loss", rows):
-        yield f"a new person costs {named(new)} most, {100 * new.new_person_loss:z.0f} points"
+        yield f"a new person costs {named(new)} most, {100 * new.new_person_loss:z.1f} points"
     if not (taken or hurt or new):
         lowest = min(rows, key=lambda row: row.clean_score)
         yield f"the lowest clean score is that of {named(lowest)}, {lowest.clean_score:.0%}"

@@ -22,7 +22,14 @@ _HEADINGS = {
     "n_to_beat_by_a_point": "trials to beat by a point",
 }
 _WORDS = {"spr": "SPR", "itr": "ITR (bits/min)", "auc": "AUC", "rms": "size", "f1": "F1", "n": ""}
-_WORDS |= {"db": "(dB)", "uv": "(µV)", "ms": "(ms)", "50": "half", "90": "nine in ten"}
+_WORDS |= {
+    "db": "(dB)",
+    "uv": "(µV)",
+    "ms": "(ms)",
+    "hz": "(Hz)",
+    "50": "half",
+    "90": "nine in ten",
+}
 _LATEX = str.maketrans(
     {sign: rf"\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash ", "~": r"\textasciitilde ", "^": r"\textasciicircum "}
@@ -41,7 +48,9 @@ def formatter(name: str, values: pd.Series) -> Callable[[Any], str]:
     """For all of a column's values, and their bounds."""
     words, is_float = set(name.split("_")), pd.api.types.is_float_dtype(values)
     largest = values.abs().max() if is_float else 0
-    digits = 1 if words & {"db", "ms", "size"} or largest >= 10 else 2 if "itr" in words else 3
+    digits = (
+        1 if words & {"db", "ms", "hz", "size"} or largest >= 10 else 2 if "itr" in words else 3
+    )
     if "uv" in words and values.min() > 0:
         digits = max(0, 1 - math.floor(math.log10(values.min())))
 
