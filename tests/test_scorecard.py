@@ -51,9 +51,34 @@ def test_the_template_is_the_strongest_attacks_and_no_figure_is_given_that_is_vo
     assert texts(card_of(speller_tables(facing(**keys))))[1] == text
 
 
+def test_a_decoder_does_not_hold_if_one_subject_falls_and_says_for_how_many_a_mean_stands():
+    halves = {"1": 12, "2": 0, "3": 0}
+    results = [facing(subject=s, attacks={"margin": falling(h)}) for s, h in halves.items()]
+    card = card_of(speller_tables(*results, facing(subject="4", clean=0.25)))
+    template = scorecard.cells(next(card.itertuples()))[1]
+    assert template.text == "12.0 dB for the weakest subject"
+    assert template.detail.endswith("3 of 4 subjects")
+    assert scorecard.what_matters_most(card).endswith("than the EEG for some subjects.")
+
+
+def test_a_decoder_that_was_trained_elsewhere_is_called_so():
+    tables = imagery_tables(fold("trained", 0.8, model="deployed"), protocols=["loso"])
+    assert (
+        scorecard.name_of(next(card_of(tables, "imagery").itertuples())).detail
+        == "trained elsewhere"
+    )
+
+
 def test_the_sentence_names_the_weakest_decoder_and_the_worst_fault():
-    tables = speller_tables(facing(), facing("fbcca", attacks={"margin": falling(31)}))
+    tables = speller_tables(
+        *(
+            facing(v, s, attacks={"margin": falling(half)})
+            for v, half in (("cca", 25), ("fbcca", 31))
+            for s in "12"
+        )
+    )
     faults = {"decoder": "cca", "severity": 2, "at_chance": False, "fault": ["pop", "blink"]}
+    faults |= {"n_subjects": 1}
     faults |= {"loss": [0.1, 0.3], "loss_low": 0.05, "loss_high": 0.4}
     tables["fault_summary"] = pd.DataFrame(DATASET | faults).assign(
         reason=pd.array([None] * 2, "str")
@@ -73,6 +98,7 @@ def test_the_sentence_names_the_weakest_decoder_and_the_worst_fault():
     ("folds", "sentence"),
     [
         ([("within", 0.9), ("loso", 0.7)], "A new person costs eegnet most, 20.0 points."),
+        ([("within", 0.9), ("loso", 0.5)], "On a new person, eegnet falls to chance."),
         ([("within", 0.9)], "The lowest clean score is that of eegnet, 90%."),
         ([("within", 0.5)], "Every decoder is at chance on clean trials, so none can be rated."),
     ],

@@ -72,11 +72,14 @@ def test_a_curve_that_does_not_cross_is_told_from_a_failed_optimiser(result, wor
 
 
 def test_a_victim_holds_only_for_every_subject_and_attack():
-    assert "but jitter does for subject 1." in said(
+    assert "but jitter takes over half for subject 1." in said(
         facing(attacks={"margin": NEVER, "jitter": falling(20)})
     )
     words = said(margin(falling(12)), margin(NEVER, subject="2"))
-    assert "less than half of all trials down to 10 dB, but margin does for subject 1." in words
+    assert (
+        "less than half of all trials down to 10 dB, but margin takes over half for subject 1."
+        in words
+    )
     assert "remains unknown because of subject 2:" in said(
         facing(), margin(NEVER, subject="2", works=False)
     )

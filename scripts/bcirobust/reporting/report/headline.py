@@ -90,7 +90,7 @@ def _uncrossed(row: Any, behind: pd.DataFrame) -> str:
             f"over more than {behind.highest_takeover.max():.0%} of the trials."
         )
     cases = [
-        f"{attack} does for {subjects(list(own.subject))}"
+        f"{attack} takes over half for {subjects(list(own.subject))}"
         for attack, own in fallen.groupby("perturbation", sort=False)
     ]
     return (

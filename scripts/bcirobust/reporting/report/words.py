@@ -48,10 +48,13 @@ def subjects(names: Sequence[str]) -> str:
     return f"subject{'s' * (len(names) > 1)} {', '.join(names[:MOST_NAMED])}{more}"
 
 
-def decoder_name(row: Any) -> str:
+def training_of(row: Any) -> str:
     """Of an imagery row. No recipe of ours is behind a decoder that was trained elsewhere."""
-    how = "trained elsewhere" if row.protocol == "trained" else f"{row.recipe}, {row.protocol}"
-    return f"{row.model} ({how})"
+    return "trained elsewhere" if row.protocol == "trained" else f"{row.recipe}, {row.protocol}"
+
+
+def decoder_name(row: Any) -> str:
+    return f"{row.model} ({training_of(row)})"
 
 
 def by_sentence(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bcirobust.imagery.uses import UNKNOWN
+from bcirobust.reporting.tables.faults import summarise
+from bcirobust.reporting.tables.files import EVERYONE
 from bcirobust.reporting.tables.pooling import most_repeats, overall
 
 Tables = Mapping[str, pd.DataFrame]
@@ -16,6 +19,7 @@ _TEXTS = ["subject", "decoder", "recipe", "protocol", "template_verdict", "worst
 _BOUNDED = ["clean_score", "spr_at_50_db", "rms_at_50_uv", "fault_loss", "new_person_loss"]
 COLUMNS = ["dataset", "simulated", "paradigm", *_TEXTS[:4], "n_trials", "chance", "at_chance"]
 COLUMNS += [name + end for name in _BOUNDED for end in ("", "_low", "_high")]
+COLUMNS += ["repeats", "n_subjects", "n_template_subjects", "n_fault_subjects"]
 COLUMNS += ["bounded_db", "proved_spr_db", "weak_evidence", *_TEXTS[4:]]
 
 
@@ -27,7 +31,9 @@ def scorecard(by_paradigm: Mapping[str, Tables]) -> pd.DataFrame:
             own = of_dataset(tables, dataset)
             found = _imagery(own) if paradigm == "imagery" else _spellers(own)
             rows += [{"paradigm": paradigm} | row for row in found]
-    return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(_TEXTS, "str"))
+    return pd.DataFrame(rows, columns=COLUMNS).astype(
+        dict.fromkeys(_TEXTS, "str") | {"repeats": "Int64"}
+    )
 
 
 def of_dataset(tables: Tables, name: str) -> dict[str, pd.DataFrame]:
@@ -35,13 +41,20 @@ def of_dataset(tables: Tables, name: str) -> dict[str, pd.DataFrame]:
 
 
 def _spellers(tables: Tables) -> Iterator[dict[str, Any]]:
-    summary = overall(most_repeats(tables["speller_summary"]))
-    for _, row in summary[summary.perturbation == "none"].iterrows():
-        same = {"victim": row.victim, "subject": row.subject, "repeats": row.repeats}
+    """Subjects who share no count of repeats have no mean, and get a row each."""
+    summary = most_repeats(tables["speller_summary"]).query("perturbation == 'none'")
+    for _, row in overall(summary).iterrows():
+        crossings = _where(tables["speller_robustness"], victim=row.victim, repeats=row.repeats)
+        faults, n_subjects = tables["fault_summary"], summary.subject.nunique() - 1
+        if row.subject != EVERYONE:
+            crossings, n_subjects = _where(crossings, subject=row.subject), 1
+            if len(faults):
+                faults = summarise(_where(tables["fault_scores"], subject=row.subject))
         yield (
             _clean(row, row.victim, "user_score")
-            | _template(_where(tables["speller_robustness"], **same))
-            | _fault(_where(tables["fault_summary"], decoder=row.victim))
+            | {"repeats": row.repeats, "n_subjects": n_subjects}
+            | _template(crossings)
+            | _fault(_where(faults, decoder=row.victim))
         )
 
 
@@ -57,8 +70,9 @@ def _imagery(tables: Tables) -> Iterator[dict[str, Any]]:
         )
         yield (
             _clean(row, str(model), "accuracy")
-            | dict(row[["recipe", "protocol"]])
-            | _template(overall(_under(crossings, protocol)) if len(crossings) else crossings)
+            | dict(row[["recipe", "protocol", "n_subjects"]])
+            | ({"recipe": None, "protocol": "trained"} if row.uses == UNKNOWN else {})
+            | _template(_under(crossings, protocol))
             | _fault(_under(faults, protocol.removesuffix("_all")))
             | _new_person(_where(tables["imagery_drop"], **same, protocol=protocol))
         )
@@ -85,19 +99,24 @@ def _clean(row: pd.Series, decoder: str, score: str) -> dict[str, Any]:
 
 
 def _template(crossings: pd.DataFrame) -> dict[str, Any]:
-    """Of the strongest attack."""
+    """Of the strongest attack, from one decoder's rows for all subjects and their mean."""
     if crossings.empty:
         return {"template_verdict": "not tested"}
-    row = crossings.sort_values(["bounded_db", "highest_takeover"]).iloc[-1]
+    fallen = crossings[(crossings.highest_takeover >= 0.5) & ~crossings.at_chance]
+    row = overall(crossings).sort_values(["bounded_db", "highest_takeover"]).iloc[-1]
     verdicts = {
         "at chance": row.at_chance,
         "unknown": not row.optimiser_ok and row.perturbation == "margin",
         "crosses": pd.notna(row.spr_at_50_db),
         "falls at every budget": row.weakest_takeover >= 0.5,
+        "falls for some subjects": len(fallen),
         "holds": row.optimiser_ok and not row.weak_evidence,
     }
     verdict = next((name for name, is_so in verdicts.items() if is_so), "unknown")
     facts = {"template_verdict": verdict, "weak_evidence": row.weak_evidence}
+    facts["n_template_subjects"] = row.n_subjects
+    if verdict == "falls for some subjects":
+        return facts | {"bounded_db": fallen.bounded_db.max()}
     if verdict in ("at chance", "unknown"):
         return facts
     sprs = row[["spr_at_50_db", "spr_at_50_db_high", "spr_at_50_db_low"]].to_numpy(float)
@@ -114,13 +133,16 @@ def _fault(summary: pd.DataFrame) -> dict[str, Any]:
     """One that stops the decoder is worst, and has no loss."""
     if summary.empty:
         return {}
-    told = summary[(summary.severity == TOLD_SEVERITY) & ~summary.at_chance]
+    if summary.at_chance.all():
+        return {"n_fault_subjects": 0}
+    told = summary[summary.severity == TOLD_SEVERITY]
     if len(stops := told[told.reason.str.startswith("stops")]):
         return {"worst_fault": stops.fault.iloc[0]}
     if told.loss.isna().all():
         return {}
     row = told.loc[told.loss.idxmax()]
-    return {"worst_fault": row.fault} | _bounded(row, "loss", "fault_loss")
+    facts = {"worst_fault": row.fault, "n_fault_subjects": row.n_subjects}
+    return facts | _bounded(row, "loss", "fault_loss")
 
 
 def _new_person(drops: pd.DataFrame) -> dict[str, float]:
