@@ -36,13 +36,13 @@ def dataset(**entry):
     return plan({"studies": {"s": {"datasets": {"d": entry}}}}).dataset("s", "d")
 
 
-def prepared(found, subject=None, recipe="tuned"):
+def prepared(found, subject=None, recipe="tuned", model="eegnet"):
     """(train, test, receipt) for a speller, (trials, receipt) for imagery; after the front end."""
     one = found.subjects[subject or found.showcase()]
     if found.paradigm == "imagery":
         trials, receipt = imagery.prepare(one.recordings(), one.entry, found.window, one.name)
         settings = found.settings.recipe_settings[recipe]
-        return FrontEnd.of(Design.named("eegnet"), settings, trials.channels, trials.rate)(
+        return FrontEnd.of(Design.named(model), settings, trials.channels, trials.rate)(
             trials
         ), receipt
     paradigm = SPELLERS[found.paradigm]

@@ -136,8 +136,8 @@ def test_new_ssvep_events_are_matched_by_frequency():
 def test_a_checkpoint_of_format_1_predicts_once_it_is_told_the_events(
     tmp_path, monkeypatch, capsys
 ):
-    """The same keys as then, and no others."""
-    brief = {"tuned": {"epochs_within": 1, "min_steps": 30}}
+    """The same keys as then, and no others. Its alignment had no floor."""
+    brief = {"tuned": {"floor": 0, "epochs_within": 1, "min_steps": 30}}
     decoder = br.fit(
         "shallow", br.prepare([hands(1), hands(2)], **IMAGERY)[0], recipe_settings=brief
     )
@@ -191,7 +191,7 @@ def flat_c3():
             lambda d: br.fit("tangent", br.prepare(hands(), **IMAGERY)[0], window=[0, 1]),
             "no effect",
         ),
-        (lambda d: br.attack(d, *br.prepare(hands(), **IMAGERY)), "against spellers"),
+        (lambda d: br.attack(d, *br.prepare(hands(), **IMAGERY), epsilon=1), "no effect"),
         (lambda d: br.score(d, br.prepare(hands(), **IMAGERY | {"window": [0, 1]})[1]), "`window`"),
         (lambda d: d.predict(hands().drop_channels("C3")), "the decoder needs C3"),
         (lambda d: d.predict(flat_c3()), "channel C3 is flat, and the decoder needs it"),

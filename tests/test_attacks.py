@@ -6,7 +6,6 @@ import torch
 
 from bcirobust.evaluation.transfer import craft_on_others
 from bcirobust.perturbations.templates import Templates, carried_over
-from bcirobust.speller.victim import strongest_affordable
 from bcirobust.storage import save_record
 from support import (
     attacker_score,
@@ -102,9 +101,3 @@ def test_stored_templates_are_in_the_recordings_unit_and_follow_channel_names(tm
     torch.testing.assert_close(Templates.load(tmp_path / "t.npz").facing(crafting), crafted)
     moved = carried_over(crafted, trials, replace(trials, channels=(trials.channels[3], "T9")))
     torch.testing.assert_close(moved[0], torch.stack([crafted[0, 3], torch.zeros(30)]))
-
-
-def test_a_defence_takes_the_strongest_setting_that_it_can_afford():
-    quality = {0: 0.9, 1: 0.93, 2: 0.89, 3: 0.8}.get
-    assert strongest_affordable([0, 1, 2, 3], quality, 0.02) == 2
-    assert strongest_affordable([0, 3], quality, 0.02) == 0

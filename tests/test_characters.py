@@ -137,8 +137,8 @@ def test_any_flash_groups_are_spelled_attacked_and_watched(groups, flagged, tmp_
     detector = detector_of(crafting)
     watcher = detector.watching(speller)
     responses = watcher.flash_logits(templates[0], watcher.everyone)[0, 0, : len(groups)].numpy()
-    by_key = responses @ test.lit[test.codes[0, : len(groups)]]
-    assert detector.statistics(watcher, templates)[0, 0, 0] == pytest.approx(by_key.max(), abs=1e-4)
+    by_key = (responses - responses.mean()) @ test.lit[test.codes[0, : len(groups)]]
+    assert detector.statistics(watcher, templates)[0, 0] == pytest.approx(by_key.max(), abs=1e-4)
 
 
 def test_flash_groups_and_a_matrix_have_the_same_keys():

@@ -84,7 +84,11 @@ def test_curves_give_microvolts_and_whether_enough_energy_would_take_over(
         settings_of(crafting, attacks=["margin"], budgets_db=[60], steps=10),
         margin.craft,
     )
-    monkeypatch.setattr(margin, "craft", lambda *given: whole(*given) * (1 if works else 1e-3))
+
+    def hampered(*given):
+        return {spr: own * (1 if works else 1e-3) for spr, own in whole(*given).items()}
+
+    monkeypatch.setattr(margin, "craft", hampered)
     table, trials = curves(crafting, test, settings)
     volts = stored(crafting, margin.craft(crafting, 60, settings)).templates
     assert table.template_rms_uv[0] == pytest.approx(1e6 * np.sqrt(np.mean(volts**2)), rel=1e-4)

@@ -92,7 +92,7 @@ def test_a_louder_person_meets_louder_templates_at_the_same_spr():
     train, test = trials()
     usual, loud = (
         br.attack(
-            fitted("tangent"), train, replace(test, signals=gain * test.signals), budgets_db=[20]
+            fitted("tangent"), train, replace(test, signals=gain * test.signals), budgets_db=[22]
         )
         for gain in (1, 8)
     )

@@ -13,7 +13,7 @@ from bcirobust.perturbations import paper_p300
 from bcirobust.speller.p300 import eegnet
 from bcirobust.speller.p300.lda import Lda
 from bcirobust.speller.p300.riemann import XdawnRiemann
-from bcirobust.speller.p300.speller import P300Speller, flash_auc
+from bcirobust.speller.p300.speller import P300Speller, flash_aucs
 from support import (
     craft,
     p300_trials,
@@ -84,7 +84,11 @@ def test_every_victim_decodes_and_survives_storage(victim, tmp_path):
     _, test = spellers("p300", victim)
     torch.save(test.victim.stored(), tmp_path / "victim.pt")
     restored = type(test.victim).restore(torch.load(tmp_path / "victim.pt", weights_only=True))
-    assert flash_auc(restored, test.trials) == flash_auc(test.victim, test.trials) > 0.7
+    assert (
+        flash_aucs(restored, test.trials).mean()
+        == flash_aucs(test.victim, test.trials).mean()
+        > 0.7
+    )
     assert user_score(test) >= 0.4
 
 

@@ -179,7 +179,8 @@ def test_physionet_is_split_by_run_and_decodes(recordings):
         recordings / "physionet/S{subject}R{run}.edf",
         {"T1": "left_hand", "T2": "right_hand"},
     )
-    trials, _ = prepared(dataset(source="recordings", paradigm="imagery", path=path, events=events))
+    found = dataset(source="recordings", paradigm="imagery", path=path, events=events)
+    trials, _ = prepared(found, model="tangent")
     assert (len(trials), trials.is_test.sum()) == (45, 15)
     assert {"C3", "FCz", "Fp1"} < set(trials.channels)
     test = trials.take(trials.is_test)

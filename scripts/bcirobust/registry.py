@@ -132,6 +132,9 @@ CLASSICAL = {
     "fbcsp": Entry("bcirobust.imagery.classical:FilterBankCsp"),
 }
 
+UNFLOORED = ("tangent",)
+"""It compares people at the identity, where only a full whitening puts them all."""
+
 ENSEMBLE = "ensemble"
 MODELS = NETWORKS | CLASSICAL | {ENSEMBLE: Entry("bcirobust.imagery.ensemble:Ensemble")}
 

@@ -144,7 +144,7 @@ class Recipe(Section):
     `scaled` (each trial by its own deviation)."""
     floor: NonNegative = 0.1
     """The share of the mean variance that `aligned` adds in every direction before it whitens,
-    which keeps the quiet ones quiet."""
+    which keeps the quiet ones quiet. `tangent` gets none."""
     dense: bool = False
     """Cropped decoding with a crop at every sample. Without it, a `final_conv_length` among the
     `arguments` gives crops at the network's own stride, and none gives whole trials."""

@@ -62,7 +62,7 @@ def test_on_slurm_it_gives_the_same_table(local, tmp_path):
         "2",
     ]
     profile = ["--profile", str(ROOT / "profiles/slurm"), "--configfile", "mine.yaml"]
-    output = run(snakemake_command(TARGET, *profile, *site, *impatient), tmp_path)
+    output = run(snakemake_command(TARGET, *profile, *site, *impatient, "--verbose"), tmp_path)
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / TARGET), local)
     submitted = r"\nrule \w+:.*?resources: (.*?)\n.*?submitted with SLURM jobid (\d+)"
     sent = re.findall(submitted, output, re.DOTALL)

@@ -79,7 +79,7 @@ def test_published_values_stand_beside_ours(folder):
         229.9,
     )
     assert table(folder, "imagery_drop").published_drop.dropna().tolist() == [pytest.approx(0.2029)]
-    assert "229.900" in (folder / "results/paper/tables/zhang_table2.tex").read_text()
+    assert r"& 229.9 \\" in (folder / "results/paper/tables/zhang_table2.tex").read_text()
 
 
 def test_every_imagery_trial_is_scored(folder):

@@ -16,6 +16,7 @@ from bcirobust.filters import band_pass
 from bcirobust.imagery.normalisers import OUTLIER_LIMIT, align, scale, standardise, windows
 from bcirobust.imagery.trials import NormalisedTrials, RecordedImagery, stretches
 from bcirobust.recordings.trials import unit_factor
+from bcirobust.registry import UNFLOORED
 from bcirobust.settings import Recipe
 
 
@@ -41,7 +42,8 @@ class FrontEnd:
             return cls(used, band, entry.rate or rate, "none", unit=entry.unit)
         if recipe.normalise != "aligned":
             return cls(sorted(used), band, recipe.rate, recipe.normalise)
-        return cls(sorted(used), band, recipe.rate, "aligned", OUTLIER_LIMIT, floor=recipe.floor)
+        floor = 0 if design.built_in in UNFLOORED else recipe.floor
+        return cls(sorted(used), band, recipe.rate, "aligned", OUTLIER_LIMIT, floor=floor)
 
     def __call__(self, trials: RecordedImagery) -> NormalisedTrials:
         n_samples = self.n_samples(trials)

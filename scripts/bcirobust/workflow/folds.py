@@ -8,7 +8,7 @@ from typing import Any
 
 from bcirobust.imagery import uses
 from bcirobust.imagery.groups import in_groups, spread
-from bcirobust.registry import CLASSICAL, ENSEMBLE
+from bcirobust.registry import CLASSICAL, ENSEMBLE, UNFLOORED
 from bcirobust.settings import Recipe
 from bcirobust.workflow.study import StudyDataset
 
@@ -55,7 +55,7 @@ def _conditions_of(dataset: StudyDataset, model: str) -> Iterator[Condition]:
     if design.is_trained:
         yield Condition(model, settings.recipes[0], TRAINED, first_seed, adapts=False)
     elif design.built_in in CLASSICAL:  # these take only the recipe's front end, and draw no lots
-        firsts = {_front_end_name(dataset, name): name for name in reversed(settings.recipes)}
+        firsts = {preparation(dataset, model, name): name for name in reversed(settings.recipes)}
         distinct = [name for name in settings.recipes if name in firsts.values()]
         for recipe, protocol in product(distinct, protocols):
             yield Condition(model, recipe, protocol, first_seed, adapts=False)
@@ -173,13 +173,11 @@ def has_ablation(dataset: StudyDataset) -> bool:
 
 def preparation(dataset: StudyDataset, model: str, recipe: str) -> str:
     """A name for a decoder's front end, which those that agree on it share."""
-    return f"{model}_" * dataset.is_users(model) + _front_end_name(dataset, recipe)
-
-
-def _front_end_name(dataset: StudyDataset, name: str) -> str:
-    recipe = dataset.settings.recipe_settings[name]
-    floor = f"_{recipe.floor:g}" * (recipe.normalise == "aligned")
-    return f"{recipe.rate:g}Hz_{recipe.band[0]:g}-{recipe.band[1]:g}_{recipe.normalise}{floor}"
+    own = dataset.settings.recipe_settings[recipe]
+    has_floor = own.normalise == "aligned" and dataset.design(model).built_in not in UNFLOORED
+    floor = f"_{own.floor:g}" if has_floor and own.floor else ""
+    steps = f"{own.rate:g}Hz_{own.band[0]:g}-{own.band[1]:g}_{own.normalise}{floor}"
+    return f"{model}_" * dataset.is_users(model) + steps
 
 
 def facts(dataset: StudyDataset) -> dict[str, Any]:
