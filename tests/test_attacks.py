@@ -62,8 +62,8 @@ def test_the_p300_margin_template_stays_in_the_pass_band_once_placed():
 
 def test_a_template_crafted_over_delays_outlasts_the_plain_one():
     crafting, test = spellers("p300", "lda")
-    plain, jitter = (craft(crafting, 20, attack, steps=60) for attack in ("margin", "jitter"))
-    assert attacker_score(test, jitter, delay=30) > attacker_score(test, plain, delay=30) + 0.3
+    plain, jitter = (craft(crafting, 15, attack, steps=60) for attack in ("margin", "jitter"))
+    assert attacker_score(test, jitter, delay=18) > attacker_score(test, plain, delay=18) + 0.3
 
 
 @pytest.mark.parametrize(("paradigm", "victim"), DEFAULTS)

@@ -90,7 +90,7 @@ def test_curves_give_microvolts_and_whether_enough_energy_would_take_over(
 
     monkeypatch.setattr(margin, "craft", hampered)
     table, trials = curves(crafting, test, settings)
-    volts = stored(crafting, margin.craft(crafting, 60, settings)).templates
+    volts = stored(crafting, margin.craft(crafting, [60], settings)[60]).templates
     assert table.template_rms_uv[0] == pytest.approx(1e6 * np.sqrt(np.mean(volts**2)), rel=1e-4)
     assert (table.takeover[0], table.margin_works[0], len(trials)) == (0, works, len(test.trials))
 

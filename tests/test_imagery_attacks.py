@@ -69,14 +69,14 @@ class Hidden:
 
 @pytest.mark.parametrize("recipe", ["tuned", "no_alignment", "thesis"])
 def test_scores_are_those_of_a_recording_that_holds_the_template(recipe):
-    decoder, test = fitted("tangent", recipe), trials()[1]
+    decoder, test = fitted("fbcsp", recipe), trials()[1]
     facing = ImageryFacing(decoder, [test])
     waves = [
-        np.sin(2 * np.pi * 15 * np.arange(4 * r) / r) * np.hanning(4 * r)
+        np.sin(2 * np.pi * 11 * np.arange(4 * r) / r) * np.hanning(4 * r)
         for r in (250, round(decoder.front_end.rate))
     ]
-    pattern = 3.0 * (np.array(test.channels) == "C3")
-    in_its_order = 3.0 * (np.array(decoder.front_end.channels) == "C3")
+    pattern = 12.0 * (np.array(test.channels) == "C3")
+    in_its_order = 12.0 * (np.array(decoder.front_end.channels) == "C3")
 
     def added(_, signal):
         signal[:, -1000:] += np.outer(pattern, waves[0])

@@ -5,6 +5,7 @@
 
 import json
 import re
+from itertools import product
 
 import pytest
 
@@ -21,9 +22,11 @@ def requests(folder, study, *targets, profile="slurm-gpu"):
     """By each job's first output. Files of the measured sizes stand in for the recordings and for
     what the jobs before it make."""
     every_seed = {
-        name.replace("seed-0.pt", f"seed-{seed}.pt"): size
+        name.replace("loso/1/seed-0.pt", f"{protocol}/1/seed-0.pt").replace(
+            "-0.pt", f"-{seed}.pt"
+        ): size
         for name, size in PEAKS["bytes"].items()
-        for seed in range(3)
+        for protocol, seed in product(("loso", "within"), range(3))
     }
     for name, size in every_seed.items():
         path = folder / name.replace("/benchmark/", f"/{study}/")
