@@ -107,10 +107,10 @@ def confusion(inputs: Inputs) -> Figure:
                 )
             panel.set_xticks(range(len(classes)), classes, rotation=35, ha="right")
             panel.set_yticks(range(len(classes)), classes)
-            panel.set_title(f"{model}\n{rank}: subject {subject}")
+            panel.set_title(f"{model}\n{rank}: {subject}")
     theme.label_edges(axes, "predicted", "true class")
     figure.colorbar(image, ax=axes, label="share of the class's trials", aspect=30)
-    figure.suptitle(f"{table.recipe.iloc[0]}, {table.protocol.iloc[0]}")
+    figure.suptitle(f"{table.recipe.iloc[0]}, {table.protocol.iloc[0]}; by subject")
     return figure
 
 

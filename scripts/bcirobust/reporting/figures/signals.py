@@ -42,8 +42,8 @@ def trial(inputs: Inputs) -> Figure:
     levels = -spacing * np.arange(len(shown))
     figure, ((both, difference),) = theme.panels(1, 2, 3.0, sharex=True, sharey=True)
     for index, level in enumerate(levels):
-        both.plot(time, clean[index] + level, color=CLEAN, linewidth=1.6, label="clean")
-        both.plot(time, attacked[index] + level, color=ATTACKED, linewidth=0.5, label="attacked")
+        both.plot(time, clean[index] + level, color=CLEAN, linewidth=2, alpha=0.35, label="clean")
+        both.plot(time, attacked[index] + level, color=ATTACKED, linewidth=0.6, label="attacked")
         difference.plot(time, magnified[index] + level, color="k", linewidth=0.6)
     both.set_yticks(levels, example["channels"][shown])
     both.set(title="the trial", xlabel="time (s)", ylabel=f"channels, {spacing:g} deviations apart")
@@ -63,7 +63,12 @@ def erp(inputs: Inputs) -> Figure:
     name, time = example["channels"][channel], 1000 * np.arange(averages.shape[-1]) / rate
     differences = averages[:, 1] - averages[:, 0]
     transform = ShortTimeFFT.from_window(
-        "hann", rate, round(rate / 5), round(rate / 5) - 2, mfft=round(2 * rate)
+        "hann",
+        rate,
+        round(rate / 5),
+        round(rate / 5) - 2,
+        mfft=round(2 * rate),
+        scale_to="magnitude",
     )
     amplitudes = np.abs(transform.stft(differences[:, channel]))[:, transform.f <= 20]
     peak = (differences[0] ** 2).sum(axis=0).argmax()
@@ -115,7 +120,14 @@ def timeline(inputs: Inputs) -> Figure:
     flashes.bar(onsets, 0.8, width, 2, align="edge", color="#dddddd")
     flashes.bar(onsets[example["is_target"][:n]], 0.8, width, 1, align="edge", color=CLEAN)
     flashes.bar(
-        onsets[example["is_attacked"][:n]], 0.8, length, 0, align="edge", color=ATTACKED, alpha=0.6
+        onsets[example["is_attacked"][:n]],
+        0.8,
+        length,
+        0,
+        align="edge",
+        color=ATTACKED,
+        alpha=0.6,
+        edgecolor="w",
     )
     for onset, name in zip(onsets, example["flashes"], strict=False):
         flashes.text(onset + width / 2, 2.4, name, ha="center", va="center", size=6.5)

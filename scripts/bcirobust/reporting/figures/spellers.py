@@ -174,7 +174,7 @@ def curves(inputs: Inputs) -> Figure:
 
 
 def detector(inputs: Inputs) -> Figure:
-    figure, axes, table = _against_spr(inputs, "detection_rate", "share of windows with an alarm")
+    figure, axes, table = _against_spr(inputs, "detection_rate", "alarms (share of windows)")
     for panel, (_, own) in zip(axes, table.groupby("victim", sort=False), strict=True):
         panel.axhline(
             own.false_alarm_rate.mean(), color=theme.GREY, linestyle=":", label="false alarms"
