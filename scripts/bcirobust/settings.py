@@ -226,7 +226,7 @@ class ImagerySettings(Faults):
     """The curve's points, besides none and all."""
     shortcuts: bool = True
     """Whether to train the controls, and to score each decoder without each region."""
-    budgets_db: Distinct[Decibels] = list(range(10, 59, 2))
+    budgets_db: Distinct[Decibels] = list(range(0, 57, 2))
     """The trial SPRs at which `margin` is crafted; `[]` for no templates."""
     steps: Count = 40
     """Its optimisation steps."""
