@@ -33,12 +33,11 @@ gc.set_threshold(200_000)
 atexit.register(gc.freeze)
 
 os.environ.update(preloading.job_environment())
-logging.basicConfig(
-    filename=job.log[0], filemode="w", format="%(message)s", encoding="utf-8", force=True
-)
+_log = Path(job.log[0]).open("w", buffering=1, encoding="utf-8")  # noqa: SIM115
+logging.basicConfig(stream=_log, format="%(message)s", force=True)
 logging.captureWarnings(True)
 
-progress.look.set({"desc": " ".join([job.rule, *job.wildcards]), "delay": 20, "mininterval": 20})
+progress.look.set({"file": _log, "delay": 20, "mininterval": 20})
 _culprit = job.params.get("culprit")
 
 

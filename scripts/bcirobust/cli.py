@@ -5,7 +5,7 @@ import os
 import sys
 import sysconfig
 import warnings
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
 from bcirobust.errors import InputError, reading
@@ -89,7 +89,8 @@ def _predict(arguments: list[str]) -> None:
     warnings.formatwarning = lambda message, *_, **__: f"{message}\n"
     with redirect_stdout(sys.stderr):  # whatever that code prints
         frame = load(options.checkpoint).predict(options.files, **keys)
-    as_text(frame).to_csv(sys.stdout, index=False)
+    with suppress(BrokenPipeError):  # as when `head` has seen enough
+        as_text(frame).to_csv(sys.stdout, index=False)
 
 
 def _run(arguments: list[str]) -> None:

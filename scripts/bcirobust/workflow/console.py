@@ -7,6 +7,8 @@ import time
 from collections.abc import Mapping
 
 PAUSE_SECONDS = 10
+TELLING_SHARE = 0.95
+"""While more of the work is left, the time so far is mostly that of starting up."""
 _USUAL = 2
 _EFFORT = {"curve": 10, "calibrate": 25, "controls": 30, "curve_imagery": 8, "train": 5}
 _EFFORT |= {"stress_imagery": 6, "transfer": 6, "craft": 3, "explain": 3, "figure": 1}
@@ -35,7 +37,9 @@ class Progress(logging.Filter):
         return event not in _ROUTINE and not str(record.msg).startswith(_CHATTER)
 
     def line(self, seconds: float) -> str:
-        remaining = sum(self.left.values())
+        remaining, done = sum(self.left.values()), self.n_jobs - len(self.left)
+        if remaining > TELLING_SHARE * self.effort:
+            return f"{done} of {self.n_jobs} jobs done"
         minutes = seconds * remaining / max(1, self.effort - remaining) / 60
         wait = f"about {minutes:.0f} min" if minutes >= 1 else "under a minute"
-        return f"{self.n_jobs - len(self.left)} of {self.n_jobs} jobs done, {wait} left"
+        return f"{done} of {self.n_jobs} jobs done, {wait} left"
