@@ -64,8 +64,18 @@ def test_an_interval_that_leaves_the_budgets_says_so():
         (margin(ALWAYS), "even the weakest template tried, at 40 dB"),
         (margin(lambda b: 1 - falling(25)(b)), "remains unknown"),
         (facing(attacks={"margin": falling(15), "paper": falling(25)}), "remains unknown"),
+        (margin(lambda b: falling(25)(b) * (b > 10)), "at a trial SPR of 25.0 dB"),
+        (margin(lambda b: 0.8 * falling(25)(b) * (b > 10)), "remains unknown"),
     ],
-    ids=["holds", "gets nowhere", "falls to all", "falls with energy", "below the paper's"],
+    ids=[
+        "holds",
+        "gets nowhere",
+        "falls to all",
+        "falls with energy",
+        "below the paper's",
+        "fails only after it has won",
+        "fails before that",
+    ],
 )
 def test_a_curve_that_does_not_cross_is_told_from_a_failed_optimiser(result, words):
     assert words in said(result).splitlines()[0]

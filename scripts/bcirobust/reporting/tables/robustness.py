@@ -14,6 +14,7 @@ from bcirobust.reporting.tables.pooling import CONDITION, SPELLER, to_pool
 from bcirobust.speller.scores import spr_at_score
 
 LEVELS = {"50": 0.5, "90": 0.9}
+WON = 0.95
 FACING = [*SPELLER, "subject", "victim", "repeats"]
 _CLEAN = ["clean_score", "flash_auc", "strength", "score_at_zero_strength"]
 _ALARMS = ["false_alarm_rate", "false_alarms_set", "n_calibration_windows"]
@@ -123,6 +124,8 @@ def optimiser_converged(curves: pd.DataFrame) -> bool:
     scores = curves.pivot(index="trial_spr_db", columns="perturbation", values="takeover")
     if "margin" not in scores or not curves.margin_works.all():
         return False
+    if scores["margin"].iloc[-1] < 0.5 and (is_won := scores["margin"] >= WON).any():
+        scores = scores.loc[scores.index[is_won].max() :]  # more energy can change no crossing
     noise, margin = max(0.05, 0.5 / np.sqrt(curves.n_trials.iloc[0])), scores["margin"]
     rivals = np.maximum(margin[::-1].cummax()[::-1], scores.get("paper", 0))
     return bool((margin >= rivals - noise).all())
