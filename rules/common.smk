@@ -102,9 +102,8 @@ def tidy_the_console():
 def sum_up():
     for study in workflow.dag_settings.targets or plan.run:
         if study in plan.studies:
-            print(
-                "\n" + Path(fill(SUMMARY, study=study)).read_text(encoding="utf-8"), file=sys.stderr
-            )
+            summary = Path(fill(SUMMARY, study=study)).read_text(encoding="utf-8")
+            print(f"\n{summary}", file=sys.stderr)
             print(f"The report is at {Path(fill(REPORT, study=study)).absolute()}", file=sys.stderr)
         if study == "demo":
             print(
