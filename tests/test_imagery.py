@@ -13,12 +13,13 @@ from bcirobust.channels import mirror_order
 from bcirobust.decoders.design import Design
 from bcirobust.imagery import classical, explain
 from bcirobust.imagery.adaptation import predict_online
-from bcirobust.imagery.batches import Batches, resamplers
+from bcirobust.imagery.batches import Batches
 from bcirobust.imagery.calibration import calibration_curve, finetune
 from bcirobust.imagery.decoder import ImageryDecoder
 from bcirobust.imagery.front_end import FrontEnd
 from bcirobust.imagery.normalisers import align, moving_standardise
 from bcirobust.imagery.protocols import training_part
+from bcirobust.imagery.stretch import players
 from bcirobust.imagery.training import collapse
 from bcirobust.imagery.trials import NormalisedTrials
 from support import prepared, recipe, simulated, training
@@ -220,10 +221,19 @@ def test_augmented_trials_keep_their_class_and_person():
 
 
 def test_stretching_moves_a_rhythm_by_up_to_its_share_and_keeps_its_power():
-    played = np.sin(2 * np.pi * 20 * np.arange(400) / 100) @ resamplers(400, 0.1)
+    rhythm = torch.sin(2 * np.pi * 20 * torch.arange(400) / 100)[None]
+    played = np.vstack([play(rhythm) for play in players(400, 0.1, torch.device("cpu"))])
     peaks = np.abs(np.fft.rfft(played[[0, 8, -1]], 1000)).argmax(axis=1) / 10
     assert peaks == pytest.approx([18.1, 20, 22.1], abs=0.11)
     assert played.var(axis=1) == pytest.approx(0.5, abs=0.02)
+
+
+@pytest.mark.parametrize("hertz", [4, 21, 38])
+def test_a_stretched_rhythm_has_no_seams(hertz):
+    phases = 2 * np.pi * hertz * torch.arange(500) / 100
+    slowest = players(500, 0.1, torch.device("cpu"))[0]
+    error = slowest(phases.sin()[None]) - (phases * np.exp(-0.1)).sin()
+    assert error[0, 20:].abs().max() < 3e-3
 
 
 def test_only_a_symmetric_montage_has_a_mirror():

@@ -1,22 +1,21 @@
 """Endless augmented batches, drawn on the device that holds the trials."""
 
 from collections.abc import Iterator
-from functools import cache
 from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from bcirobust.arrays import FloatArray
 from bcirobust.imagery.mirror import mirror
+from bcirobust.imagery.stretch import players
 from bcirobust.imagery.trials import NormalisedTrials
 from bcirobust.settings import Recipe
 
 Batch = tuple[Tensor, Tensor]
 
 N_SEGMENTS = 8
-N_SPEEDS, SPEEDS_PER_BATCH = 17, 4
+SPEEDS_PER_BATCH = 4
 
 
 class Batches:
@@ -29,10 +28,7 @@ class Batches:
         self.per_epoch = len(trials) // self.size
         self._recipe = recipe
         self._mirror = mirror(trials.channels, trials.classes) if recipe.mirror else None
-        if recipe.stretch:
-            self._speeds = self.signals.new_tensor(
-                resamplers(trials.signals.shape[2], recipe.stretch)
-            )
+        self._players = players(trials.signals.shape[2], recipe.stretch, device)
         _, people = np.unique(trials.subjects, return_inverse=True)
         self._groups = people * len(trials.classes) + trials.labels
         self._by_group = np.argsort(self._groups, kind="stable")
@@ -62,9 +58,9 @@ class Batches:
         if self._recipe.flip:  # a rhythm's power does not depend on its sign
             signals *= signals.new_tensor(rng.choice([-1, 1], (self.size, 1, 1)))
         if self._recipe.stretch:  # people's rhythms differ in frequency
-            speeds = rng.integers(N_SPEEDS, size=SPEEDS_PER_BATCH)
+            speeds = rng.integers(len(self._players), size=SPEEDS_PER_BATCH)
             parts = zip(signals.tensor_split(SPEEDS_PER_BATCH), speeds, strict=True)
-            signals = torch.cat([part @ self._speeds[speed] for part, speed in parts])
+            signals = torch.cat([self._players[speed](part) for part, speed in parts])
         if n_faulty := round(self._recipe.lose_channels * self.size):
             self._lose_channels(signals[-n_faulty:], rng)
         return signals, labels
@@ -77,11 +73,3 @@ class Batches:
         noise = rng.choice([0, 2], (n_trials, 1, 1)) * rng.normal(size=(*lost.shape, n_samples))
         sizes = signals.std(dim=(1, 2), keepdim=True)
         signals[np.arange(n_trials)[:, None], lost] = sizes * signals.new_tensor(noise)
-
-
-@cache
-def resamplers(n_samples: int, stretch: float) -> FloatArray:
-    """(speeds, samples, samples): sinc interpolation from the cue on, mirrored at the end."""
-    samples, last = np.arange(n_samples), n_samples - 1
-    times = np.exp(np.linspace(-stretch, stretch, N_SPEEDS))[:, None, None] * samples
-    return np.sinc(samples[:, None] - (last - np.abs(last - times)))

@@ -2,6 +2,9 @@
 
 The temporal filters, the first batch norm and the spatial filters are all linear. Here the
 spatial filters go first, so that 16 signals are filtered in time and not 8 for every electrode.
+
+Maps are upright: (1, maps, time, batch), in channels-last memory. That is one plain transpose away
+from the filtered signals, and the only shape in which long filters for single maps are fast.
 """
 
 from typing import Any
@@ -18,16 +21,9 @@ def forward(net: Any, signals: Tensor) -> Tensor:
     """(batch, channels, time) to class logits, averaged over crops."""
     maps = layers.normalise(net.bnorm_1, *_spatial_temporal(net, signals))
     maps = _activate_and_pool(net.pool_1, net.drop_1, maps)
-    depthwise = net.conv_separable_depth
-    dilation = (1, layers.along_time(depthwise.dilation))
-    maps = F.conv2d(maps, separable_kernel(net), padding=depthwise.padding, dilation=dilation)
+    maps = net.conv_separable_point(_depthwise(net.conv_separable_depth, maps))
     maps = _activate_and_pool(net.pool_2, net.drop_2, net.bnorm_2(maps))
-    return layers.mean_over_crops(net.final_layer.conv_classifier, maps)
-
-
-def separable_kernel(net: Any) -> Tensor:
-    """The depthwise and pointwise convolutions as one: (maps, maps, 1, taps)."""
-    return net.conv_separable_point.weight * net.conv_separable_depth.weight.transpose(0, 1)
+    return layers.mean_over_crops(net.final_layer.conv_classifier, _by_trial(maps))
 
 
 def first_layer(net: Any) -> Tensor:
@@ -35,9 +31,30 @@ def first_layer(net: Any) -> Tensor:
     return net.conv_spatial.weight[:, 0] * taps
 
 
+def _by_trial(maps: Tensor) -> Tensor:
+    """(batch, maps, 1, time), as in the other networks."""
+    return maps.permute(3, 1, 0, 2)
+
+
 def _activate_and_pool(pool: nn.AvgPool2d, drop: nn.Dropout, maps: Tensor) -> Tensor:
     size, stride = layers.along_time(pool.kernel_size), layers.along_time(pool.stride)
-    return layers.dropout(drop, layers.average_pool(layers.elu(maps), size, stride))
+    box = maps.new_full((maps.shape[1], 1, size, 1), 1 / size)
+    pooled = F.conv2d(layers.elu(maps), box, stride=(stride, 1), groups=len(box))
+    return layers.dropout(drop, _by_trial(pooled)).permute(2, 1, 3, 0)
+
+
+def _depthwise(layer: Any, maps: Tensor) -> Tensor:
+    """A dilation is slow, so the signals that it interleaves go side by side, like trials."""
+    kernel, step = layer.weight.mT, layers.along_time(layer.dilation)
+    _, n_maps, time, batch = maps.shape
+    padding = layers.along_time(layer.padding)
+    if step == 1:
+        return F.conv2d(maps, kernel, padding=(padding, 0), groups=n_maps)
+    length = time + 2 * padding - step * (kernel.shape[2] - 1)
+    rows = F.pad(maps.permute(0, 2, 3, 1), (0, 0, 0, 0, padding, padding + -length % step))
+    side_by_side = rows.view(1, -1, step * batch, n_maps).permute(0, 3, 1, 2)
+    filtered = F.conv2d(side_by_side, kernel, groups=n_maps).permute(0, 2, 3, 1)
+    return filtered.reshape(1, -1, batch, n_maps)[:, :length].permute(0, 3, 1, 2)
 
 
 def _spatial_temporal(net: Any, signals: Tensor) -> tuple[Tensor, Tensor]:
@@ -59,10 +76,46 @@ def _spatial_temporal(net: Any, signals: Tensor) -> tuple[Tensor, Tensor]:
     gain = norm.weight * torch.rsqrt(variance + norm.eps)
     shift, taps = norm.bias - gain * mean, (taps * gain[:, None]).repeat_interleave(net.D, 0)
     response = torch.fft.rfft(taps.flip(1), size, norm="forward")
-    filtered = torch.fft.irfft(sources * response, norm="forward")
-    start = n_taps - 1 - padding
     bias = shift.repeat_interleave(net.D) * spatial.sum(1)
-    return layers.as_maps(filtered[..., start : start + time]), bias
+    filtered = _Filtered.apply(sources, response, n_taps - 1 - padding, time)
+    return filtered.unsqueeze(0).permute(0, 3, 1, 2), bias
+
+
+class _Filtered(torch.autograd.Function):
+    """Spectra (batch, maps, bins) times responses, as (time, batch, maps) from sample `start` on.
+
+    torch's own gradient would take three more passes over the signals.
+    """
+
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(spectra: Tensor, responses: Tensor, start: int, time: int) -> Tensor:
+        by_trial = _transposed(torch.fft.irfft(spectra * responses, norm="forward"))
+        return by_trial[:, start : start + time].transpose(0, 1).contiguous()
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Tensor, Tensor, int, int], output: Tensor) -> None:
+        spectra, responses, ctx.start, _ = inputs
+        ctx.save_for_backward(spectra, responses)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None, None]:
+        (spectra, responses), (gradient,) = ctx.saved_tensors, gradients
+        size = 2 * (spectra.shape[-1] - 1)
+        rows = _transposed(gradient.reshape(1, len(gradient), -1))
+        rows = F.pad(rows, (ctx.start, size - ctx.start - len(gradient)))
+        slopes = torch.fft.rfft(rows).view_as(spectra)
+        twice = F.pad(gradient.new_full((size // 2 - 1,), 2), (1, 1), value=1)
+        by_response = torch.linalg.vecdot(spectra, slopes, dim=0) * twice
+        return slopes.mul_(responses.conj() * twice), by_response, None, None
+
+
+def _transposed(matrices: Tensor) -> Tensor:
+    """`matrices.mT.contiguous()`, by a routine of torch that is three times as fast."""
+    n_matrices, n_rows, n_columns = matrices.shape
+    pixels = matrices.reshape(n_matrices, 1, 1, -1).permute(0, 3, 1, 2)
+    return F.channel_shuffle(pixels, n_rows).view(n_matrices, n_columns, n_rows)
 
 
 def _fft_size(least: int) -> int:
@@ -80,9 +133,10 @@ def _batch_statistics(
     mean = taps @ sums / count
     variance = ((taps @ products) * taps).sum(1) / count - mean**2
     with torch.no_grad():
-        norm.running_mean += norm.momentum * (mean - norm.running_mean)
-        norm.running_var += norm.momentum * (variance * count / (count - 1) - norm.running_var)
-        norm.num_batches_tracked += 1
+        norm.running_mean.add_(mean - norm.running_mean, alpha=norm.momentum)
+        unbiased = variance * (count / (count - 1))
+        norm.running_var.add_(unbiased - norm.running_var, alpha=norm.momentum)
+        norm.num_batches_tracked.add_(1)
     return mean, variance
 
 

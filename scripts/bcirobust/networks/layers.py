@@ -5,6 +5,7 @@ convolution libraries need no copies.
 """
 
 import math
+from functools import cache
 from typing import Any
 
 import torch
@@ -52,16 +53,16 @@ def normalise(norm: Any, maps: Tensor, bias: Tensor) -> Tensor:
         return norm(maps + bias[:, None, None])
     # Batch statistics cancel the bias: only the running mean sees it, and its gradient is zero.
     with torch.no_grad():
-        norm.running_mean += bias * norm.momentum / (1 - norm.momentum)
-        norm.num_batches_tracked += 1
-    shift = norm.bias + 0 * bias
+        norm.running_mean.add_(bias, alpha=norm.momentum / (1 - norm.momentum))
+        norm.num_batches_tracked.add_(1)
+    shift = norm.bias.add(bias, alpha=0)
     return F.batch_norm(
         maps, norm.running_mean, norm.running_var, norm.weight, shift, True, norm.momentum, norm.eps
     )
 
 
 def elu(maps: Tensor) -> Tensor:
-    """ELU through `exp`, which is far faster than torch's `expm1` and gives the slope too."""
+    """ELU through `exp2`, which is far faster than torch's `expm1` and gives the slope too."""
     return _Elu.apply(maps)[0]
 
 
@@ -70,7 +71,7 @@ class _Elu(torch.autograd.Function):
 
     @staticmethod
     def forward(maps: Tensor) -> tuple[Tensor, Tensor]:
-        slope = maps.clamp_max(0).exp_()
+        slope = maps.clamp_max(0).mul_(math.log2(math.e)).exp2_()
         return (slope - 1).clamp_min_(maps), slope
 
     @staticmethod
@@ -136,10 +137,14 @@ def dropout(layer: nn.Dropout, maps: Tensor) -> Tensor:
 def mean_over_crops(classifier: nn.Conv2d, maps: Tensor) -> Tensor:
     """The classifier's output averaged over crops: two linear steps as one product."""
     kernel = classifier.weight.flatten(2)  # (classes, maps, taps)
-    time = maps.shape[-1]
-    starts = torch.arange(kernel.shape[-1], device=maps.device) * along_time(classifier.dilation)
-    n_crops = time - (kernel.shape[-1] - 1) * along_time(classifier.dilation)
-    lag = torch.arange(time, device=maps.device)[:, None] - starts
-    reach = ((lag >= 0) & (lag < n_crops)).to(maps.dtype) / n_crops
-    weights = torch.einsum("tk,cmk->ctm", reach, kernel).flatten(1)
+    reach = _reach(maps.shape[-1], kernel.shape[-1], along_time(classifier.dilation)).to(maps)
+    weights = (reach @ kernel.mT).flatten(1)
     return F.linear(maps.permute(0, 2, 3, 1).flatten(1), weights, classifier.bias)
+
+
+@cache
+def _reach(time: int, n_taps: int, dilation: int) -> Tensor:
+    """(time, taps): the share of the crops in which a tap meets a sample."""
+    n_crops = time - (n_taps - 1) * dilation
+    lag = torch.arange(time)[:, None] - torch.arange(n_taps) * dilation
+    return ((lag >= 0) & (lag < n_crops)).double() / n_crops

@@ -12,7 +12,7 @@ def forward(net: Any, signals: Tensor) -> Tensor:
     """(batch, channels, time) to class logits, averaged over crops."""
     maps = layers.temporal_spatial(net, signals)
     size, stride = layers.along_time(net.pool.kernel_size), layers.along_time(net.pool.stride)
-    power = layers.average_pool(maps.square(), size, stride)
+    power = layers.average_pool(maps * maps, size, stride)
     features = layers.dropout(net.drop, net.pool_nonlin_exp(power))
     return layers.mean_over_crops(net.final_layer.conv_classifier, features)
 

@@ -1,6 +1,6 @@
 """The part of a speller's decoder that comes after its front end, and that an attack meets."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
@@ -93,6 +93,10 @@ class Victim:
         """Target logits (batch,) for P300; character scores (batch, characters) for SSVEP."""
         raise NotImplementedError
 
+    def decide_sums(self, windows: Tensor, templates: Tensor) -> Tensor:
+        """(windows, templates, ...): `decide` on every sum of two encoded signals."""
+        return on_sums(self.decide, windows, templates)
+
     def choose(self, encoded: Tensor) -> Tensor:
         """The character (batch,) that an SSVEP victim types."""
         return self.decide(encoded).argmax(-1)
@@ -116,6 +120,11 @@ class Victim:
     @classmethod
     def restore(cls, stored: Mapping[str, Any]) -> Self:
         return cls(**stored)
+
+
+def on_sums(ask: Callable[[Tensor], Tensor], windows: Tensor, templates: Tensor) -> Tensor:
+    answers = ask((windows[:, None] + templates).flatten(0, 1))
+    return answers.unflatten(0, (len(windows), len(templates)))
 
 
 def tensor(values: Any) -> Tensor:

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from bcirobust.arrays import FloatArray
 from bcirobust.networks import layers
-from bcirobust.networks.eegnet import first_layer, separable_kernel
+from bcirobust.networks.eegnet import first_layer
 from bcirobust.networks.training import BATCH, optimise, steps_for
 from bcirobust.settings import P300Settings
 from bcirobust.speller.p300.speller import flash_aucs
@@ -48,11 +48,14 @@ class EegNet(Victim):
         gain, shift = (c.repeat_interleave(net.D) for c in coefficients(net.bnorm_temporal))
         gain_1, shift_1 = coefficients(net.bnorm_1)
         gain_2, shift_2 = coefficients(net.bnorm_2)
+        separable = net.conv_separable_point.weight * net.conv_separable_depth.weight.transpose(
+            0, 1
+        )
         classifier = net.final_layer.conv_classifier
         return cls(
             first=(first_layer(net) * (gain * gain_1)[:, None, None]).unsqueeze(2),
             first_bias=gain_1 * shift * net.conv_spatial.weight.sum((1, 2, 3)) + shift_1,
-            second=separable_kernel(net) * gain_2[:, None, None, None],
+            second=separable * gain_2[:, None, None, None],
             second_bias=shift_2,
             readout=classifier.weight[1] - classifier.weight[0],
             bias=float(classifier.bias[1] - classifier.bias[0]),

@@ -55,15 +55,30 @@ class Cca(Victim):
         return torch.einsum("nct,btp->nbcp", windows, self.projection).contiguous()
 
     def decide(self, encoded: Tensor) -> Tensor:
-        """Equation 4; over a filter bank, the root of the weighted mean of its squares."""
+        signals, products = self._parts(encoded)
+        return self.correlations(signals @ signals.mT, products)
+
+    def decide_sums(self, windows: Tensor, templates: Tensor) -> Tensor:
+        """A sum's covariance follows from those of its terms, so no sum of signals is formed."""
+        (signals, products), (added, added_products) = map(self._parts, (windows, templates))
+        cross = torch.einsum("nbct,kbdt->nkbcd", signals, added)
+        covariances = (signals @ signals.mT)[:, None] + added @ added.mT + cross + cross.mT
+        return self.correlations(covariances, products[:, None] + added_products)
+
+    def _parts(self, encoded: Tensor) -> tuple[Tensor, Tensor]:
+        """Signals are in double precision, since a covariance squares their condition number."""
         signals, products = encoded.tensor_split([self.projection.shape[1]], dim=-1)
-        whitened = ridge_whitener(signals, self.strength or 0) @ products
+        return signals.double(), products
+
+    def correlations(self, covariances: Tensor, products: Tensor) -> Tensor:
+        """Equation 4; over a filter bank, the root of the weighted mean of its squares."""
+        whitened = ridge_whitener(covariances, self.strength or 0).to(products.dtype) @ products
         by_character = whitened.unflatten(-1, (self.n_characters, -1)).transpose(-2, -3)
         if by_character.shape[-2] > by_character.shape[-1]:  # either product has the eigenvalue
             by_character = by_character.mT
         by_character = by_character.contiguous()
         squares = largest_eigenvalue(by_character @ by_character.mT)
-        return (squares * self.band_weights[:, None]).sum(1).clamp_min(1e-12).sqrt()
+        return (squares * self.band_weights[:, None]).sum(-2).clamp_min(1e-12).sqrt()
 
 
 @dataclass(frozen=True)
@@ -113,8 +128,8 @@ class RidgeCca(Cca):
     def at_zero_strength(self) -> Self:
         return replace(self, strength=0, background=self.unridged_background)
 
-    def decide(self, encoded: Tensor) -> Tensor:
-        return super().decide(encoded) - self.background
+    def correlations(self, covariances: Tensor, products: Tensor) -> Tensor:
+        return super().correlations(covariances, products) - self.background
 
 
 class FilterBankCca(Cca):
@@ -135,14 +150,12 @@ def _starting_ridge(trials: SsvepTrials) -> float:
     return next(ridge for ridge in RIDGES if ridge >= needed)
 
 
-def ridge_whitener(signals: Tensor, ridge: float = 0) -> Tensor:
+def ridge_whitener(covariance: Tensor, ridge: float = 0) -> Tensor:
     """The inverse Cholesky factor of each covariance, with `ridge` × its mean variance added."""
-    precise = signals.double()  # squaring the signal squares its condition number
-    covariance = precise @ precise.mT
     identity = torch.eye(covariance.shape[-1], dtype=covariance.dtype, device=covariance.device)
     variance = covariance.diagonal(0, -2, -1).mean(-1)[..., None, None] + FLOOR
     factor = torch.linalg.cholesky(covariance + (ridge + FLOOR) * variance * identity)
-    return torch.linalg.solve_triangular(factor, identity, upper=False).to(signals.dtype)
+    return torch.linalg.solve_triangular(factor, identity, upper=False)
 
 
 def references(trials: SsvepTrials, harmonics: int) -> FloatArray:

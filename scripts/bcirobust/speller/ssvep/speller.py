@@ -1,7 +1,7 @@
 """The SSVEP speller: a template is added to the trial's window, ahead of the band-pass filter."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ from bcirobust.perturbations.facing import Outcome
 from bcirobust.speller.scores import signal_to_perturbation
 from bcirobust.speller.speller import Speller
 from bcirobust.speller.trials import SsvepTrials
+from bcirobust.speller.victim import on_sums
 from bcirobust.typical import typical
 
 SAMPLED_PAIRS = 320
@@ -45,16 +46,17 @@ class SsvepSpeller(Speller[SsvepTrials]):
     def _encode(self, perturbations: Tensor, delay: int = 0) -> Tensor:
         return self.victim.encode(_delayed(perturbations, delay) @ self.filter)
 
-    def _pairs(self, ask: Callable[[Tensor], Tensor], windows: Tensor, templates: Tensor) -> Tensor:
+    def _pairs(
+        self, ask: Callable[[Tensor, Tensor], Tensor], windows: Tensor, templates: Tensor
+    ) -> Tensor:
         """(windows, templates, ...): the victim's answers to every sum of two encoded signals."""
         batches = windows.split(max(1, self.batch_size // len(templates)))
-        answers = [ask((batch[:, None] + templates).flatten(0, 1)) for batch in batches]
-        return torch.cat(answers).unflatten(0, (len(windows), len(templates)))
+        return torch.cat([ask(batch, templates) for batch in batches])
 
     @torch.no_grad()
     def scores(self, templates: Tensor, delay: int = 0) -> Tensor:
         """(trials, attacker characters, characters)."""
-        return self._pairs(self.victim.decide, self.encoded, self._encode(templates, delay))
+        return self._pairs(self.victim.decide_sums, self.encoded, self._encode(templates, delay))
 
     def _outcome(self, chosen: Tensor, added: Tensor | None = None, delay: int = 0) -> Outcome:
         """`added` is the perturbations' energy, as (trials or 1, variants)."""
@@ -79,7 +81,8 @@ class SsvepSpeller(Speller[SsvepTrials]):
     @torch.no_grad()
     def attacked(self, templates: Tensor, delay: int = 0) -> list[Outcome]:
         added = self.energy(_delayed(templates, delay))[None]
-        chosen = self._pairs(self.victim.choose, self.encoded, self._encode(templates, delay))
+        choose = partial(on_sums, self.victim.choose)
+        chosen = self._pairs(choose, self.encoded, self._encode(templates, delay))
         return [self._outcome(chosen, added, delay)]
 
     @torch.no_grad()
@@ -121,7 +124,7 @@ class SsvepSpeller(Speller[SsvepTrials]):
     def _attacked_scores(
         self, windows: Tensor, templates: Tensor, rng: np.random.Generator, delay: int
     ) -> Tensor:
-        return self._pairs(self.victim.decide, windows, self._encode(templates, delay))
+        return self._pairs(self.victim.decide_sums, windows, self._encode(templates, delay))
 
     def _drawn_windows(self, n_windows: int, rng: np.random.Generator) -> Tensor:
         """A block holds few trials, so some are drawn from later in the flicker, or inverted.
