@@ -15,13 +15,14 @@ from torch.nn import functional as F
 
 from bcirobust.networks import layers
 from bcirobust.networks.architecture import Architecture
+from bcirobust.networks.spectra import fft_size, filtered
 
 
 def forward(net: Any, signals: Tensor) -> Tensor:
     """(batch, channels, time) to class logits, averaged over crops."""
     maps = layers.normalise(net.bnorm_1, *_spatial_temporal(net, signals))
     maps = _activate_and_pool(net.pool_1, net.drop_1, maps)
-    maps = net.conv_separable_point(_depthwise(net.conv_separable_depth, maps))
+    maps = _pointwise(net.conv_separable_point, _depthwise(net.conv_separable_depth, maps))
     maps = _activate_and_pool(net.pool_2, net.drop_2, net.bnorm_2(maps))
     return layers.mean_over_crops(net.final_layer.conv_classifier, _by_trial(maps))
 
@@ -57,11 +58,15 @@ def _depthwise(layer: Any, maps: Tensor) -> Tensor:
     return filtered.reshape(1, -1, batch, n_maps)[:, :length].permute(0, 3, 1, 2)
 
 
+def _pointwise(layer: nn.Conv2d, maps: Tensor) -> Tensor:
+    return F.linear(maps.permute(0, 2, 3, 1), layer.weight.flatten(1)).permute(0, 3, 1, 2)
+
+
 def _spatial_temporal(net: Any, signals: Tensor) -> tuple[Tensor, Tensor]:
     """The first three layers: the maps and their bias. The temporal filters act on spectra."""
     taps, spatial = net.conv_temporal.weight[:, 0, 0], net.conv_spatial.weight[:, 0, :, 0]
     n_taps, padding, norm = taps.shape[1], net.conv_temporal.padding[1], net.bnorm_temporal
-    time, size = signals.shape[-1] + 2 * padding - n_taps + 1, _fft_size(signals.shape[-1] + n_taps)
+    time, size = signals.shape[-1] + 2 * padding - n_taps + 1, fft_size(signals.shape[-1] + n_taps)
     mixing, mean, variance = (
         spatial.expand(len(signals), -1, -1),
         norm.running_mean,
@@ -75,52 +80,9 @@ def _spatial_temporal(net: Any, signals: Tensor) -> tuple[Tensor, Tensor]:
         sources = torch.fft.rfft(mixing @ signals, size)
     gain = norm.weight * torch.rsqrt(variance + norm.eps)
     shift, taps = norm.bias - gain * mean, (taps * gain[:, None]).repeat_interleave(net.D, 0)
-    response = torch.fft.rfft(taps.flip(1), size, norm="forward")
     bias = shift.repeat_interleave(net.D) * spatial.sum(1)
-    filtered = _Filtered.apply(sources, response, n_taps - 1 - padding, time)
-    return filtered.unsqueeze(0).permute(0, 3, 1, 2), bias
-
-
-class _Filtered(torch.autograd.Function):
-    """Spectra (batch, maps, bins) times responses, as (time, batch, maps) from sample `start` on.
-
-    torch's own gradient would take three more passes over the signals.
-    """
-
-    generate_vmap_rule = True
-
-    @staticmethod
-    def forward(spectra: Tensor, responses: Tensor, start: int, time: int) -> Tensor:
-        by_trial = _transposed(torch.fft.irfft(spectra * responses, norm="forward"))
-        return by_trial[:, start : start + time].transpose(0, 1).contiguous()
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Tensor, Tensor, int, int], output: Tensor) -> None:
-        spectra, responses, ctx.start, _ = inputs
-        ctx.save_for_backward(spectra, responses)
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        (spectra, responses), (gradient,) = ctx.saved_tensors, gradients
-        size = 2 * (spectra.shape[-1] - 1)
-        rows = _transposed(gradient.reshape(1, len(gradient), -1))
-        rows = F.pad(rows, (ctx.start, size - ctx.start - len(gradient)))
-        slopes = torch.fft.rfft(rows).view_as(spectra)
-        twice = F.pad(gradient.new_full((size // 2 - 1,), 2), (1, 1), value=1)
-        by_response = torch.linalg.vecdot(spectra, slopes, dim=0) * twice
-        return slopes.mul_(responses.conj() * twice), by_response, None, None
-
-
-def _transposed(matrices: Tensor) -> Tensor:
-    """`matrices.mT.contiguous()`, by a routine of torch that is three times as fast."""
-    n_matrices, n_rows, n_columns = matrices.shape
-    pixels = matrices.reshape(n_matrices, 1, 1, -1).permute(0, 3, 1, 2)
-    return F.channel_shuffle(pixels, n_rows).view(n_matrices, n_columns, n_rows)
-
-
-def _fft_size(least: int) -> int:
-    """The shortest length of at least `least` that is a small factor times a power of two."""
-    return min(factor << (least // factor).bit_length() for factor in (1, 3, 5, 9))
+    maps = filtered(sources, taps.flip(1), n_taps - 1 - padding, time)
+    return maps.unsqueeze(0).permute(0, 3, 1, 2), bias
 
 
 def _batch_statistics(
