@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -27,6 +28,8 @@ OPENING, GLANCE, ONWARD_STEP = 0.2, 0.2, 0.15
 """The share of the steps at the first budget; the share of a budget's steps that it always gets;
 and the first step's size, from a neighbour's template."""
 CONTESTED = 0.05, 0.97
+NEAR_DB = 3
+"""A template is averaged with that of a next budget so near, which has had more steps."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Descent:
         """
         if len(budgets) == 1:
             return {budgets[0]: self.against(facing, budgets[0])}
-        falling, crafted = sorted(budgets, reverse=True), {}
+        falling, found = sorted(budgets, reverse=True), {}
         templates = self._part(OPENING, 0, FIRST_STEP).against(facing, falling[0])
         gaps = [SPAN_DB / 2, *-np.diff(falling)]
         for place, budget in enumerate(counted(falling, "budget")):
@@ -63,8 +66,11 @@ class Descent:
             if objective.is_contested:
                 rest = self._part((1 - GLANCE) * share, 2 * place + 2, ONWARD_STEP)
                 templates = rest.minimise(objective, facing, templates)
-            crafted[budget] = facing.scaled(templates, budget)
-        return crafted
+            found[budget] = templates
+        for budget, stronger in pairwise(falling):
+            if budget - stronger <= NEAR_DB:
+                found[budget] = found[budget] + found[stronger]
+        return {budget: facing.scaled(templates, budget) for budget, templates in found.items()}
 
     def _part(self, share: float, number: int, first_step: float) -> "Descent":
         """With a share of the steps, and lots of its own."""

@@ -68,9 +68,9 @@ class Probed(SsvepSpeller):
         shape = len(windows), *templates.shape[:2], self._waves.shape[1]
 
         def answers(added: Tensor) -> Tensor:
-            encoded = self._encode(added.flatten(0, 1), delay).unflatten(0, added.shape[:2])
+            encoded = self.victim.encode(added.flatten(0, 1)).unflatten(0, added.shape[:2])
             batches = (windows[:, None] + encoded).flatten(0, 1).split(self.batch_size)
             return torch.cat(list(map(self.victim.decide, batches))).unflatten(0, added.shape[:2])
 
-        probes = self.tensor(rng.normal(size=shape)) @ self._waves
-        return probed_scores(answers, templates, probes, self.access)
+        probes = self.tensor(rng.normal(size=shape)) @ self._passed(self._waves, delay)
+        return probed_scores(answers, self._passed(templates, delay), probes, self.access)

@@ -44,7 +44,11 @@ class SsvepSpeller(Speller[SsvepTrials]):
         return self.filtered.new_zeros(len(self.trials.characters), *self.filtered.shape[1:])
 
     def _encode(self, perturbations: Tensor, delay: int = 0) -> Tensor:
-        return self.victim.encode(_delayed(perturbations, delay) @ self.filter)
+        return self.victim.encode(self._passed(perturbations, delay))
+
+    def _passed(self, perturbations: Tensor, delay: int) -> Tensor:
+        """As they reach the victim."""
+        return _delayed(perturbations, delay) @ self.filter
 
     def _pairs(
         self, ask: Callable[[Tensor, Tensor], Tensor], windows: Tensor, templates: Tensor
