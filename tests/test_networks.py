@@ -54,6 +54,26 @@ def test_outputs_gradients_and_batch_norm_statistics_equal_the_stock_modules(mod
     torch.testing.assert_close(network.logits(signals), peers.stock_logits(stock.eval(), signals))
 
 
+@pytest.mark.parametrize("batch", [1, 6])
+@pytest.mark.parametrize("style", ["thesis", "tuned"])
+@pytest.mark.parametrize("model", MODELS)
+def test_the_gradient_that_an_attack_follows_equals_the_stock_modules(model, style, batch):
+    network, signals = build(model, style)
+    network, signals = network.double().eval(), signals[:batch].double().requires_grad_()
+    ours, theirs = network(signals), peers.stock_logits(network.stock, signals)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(logits.square().sum(), signals) for logits in (ours, theirs))
+    )
+
+
+@pytest.mark.parametrize("kernel_length", [2, 33])
+def test_eegnet_trains_with_the_shortest_kernel_and_an_odd_one(kernel_length):
+    network, signals = build("eegnet", "thesis", drop_prob=0, kernel_length=kernel_length)
+    network, signals = network.double(), signals.double()
+    stock = copy.deepcopy(network.stock)
+    torch.testing.assert_close(network(signals), peers.stock_logits(stock, signals))
+
+
 @pytest.mark.parametrize("style", ["thesis", "tuned"])
 @pytest.mark.parametrize("model", MODELS)
 def test_a_checkpoint_loads_into_stock_braindecode_and_predicts_the_same(model, style, tmp_path):
@@ -102,10 +122,11 @@ def test_a_window_below_the_receptive_field_is_refused_with_the_minimum():
         build("deep4", "stock", n_times=400)
 
 
+@pytest.mark.parametrize("n_seeds", [1, 2])
 @pytest.mark.parametrize("model", MODELS)
-def test_stacked_networks_learn_as_each_would_alone(model):
+def test_stacked_networks_learn_as_each_would_alone(model, n_seeds):
     networks, signals = zip(
-        *(build(model, "tuned", seed, drop_prob=0) for seed in range(2)), strict=True
+        *(build(model, "tuned", seed, drop_prob=0) for seed in range(n_seeds)), strict=True
     )
     alone, stack = copy.deepcopy(networks), Stack(networks)
     for module, batch in [(stack, torch.stack(signals)), *zip(alone, signals, strict=True)]:

@@ -8,8 +8,9 @@ import torch
 import peers
 from bcirobust.errors import InputError
 from bcirobust.perturbations import paper_ssvep
-from bcirobust.speller.ssvep.cca import references
+from bcirobust.speller.ssvep.cca import Cca, references
 from bcirobust.speller.ssvep.trca import EnsembleTrca
+from bcirobust.speller.victim import on_sums
 from support import spellers, ssvep_trials, user_score
 
 
@@ -38,6 +39,24 @@ def test_batched_correlations_equal_a_plain_loop_of_qr_cca(delay):
             for window in filtered(test.trials, late)
         ]
         np.testing.assert_allclose(scores[:, attacker], plain, atol=1e-4)
+
+
+class Tilted(Cca):
+    def decide(self, encoded):
+        return super().decide(encoded) * torch.arange(self.n_characters)
+
+
+@pytest.mark.parametrize("victim", ["fbcca", "ridge_cca", Tilted])
+def test_an_attack_is_crafted_on_the_scores_that_the_victim_decides_by(victim):
+    crafting, _ = spellers("ssvep", "cca" if victim is Tilted else victim)
+    fitted = Tilted.fit(crafting.trials) if victim is Tilted else crafting.victim
+    windows, templates = crafting.encoded[:3], 0.3 * crafting.encoded[1:].flip(2)
+    torch.testing.assert_close(
+        fitted.decide_sums(windows, templates),
+        on_sums(fitted.decide, windows, templates),
+        atol=1e-4,
+        rtol=0,
+    )
 
 
 def test_correlations_equal_scikit_learns():

@@ -10,7 +10,8 @@ from torch import Tensor
 
 N_SPEEDS = 17
 REACH = 16
-"""A new sample is interpolated from so many old ones on either side, by a tapered sinc."""
+"""A new sample is interpolated from so many old ones on either side, by a tapered sinc. That
+is true to 0.45 of the rate."""
 BLOCK = 64
 """New samples in one product. They share few enough old ones to keep it small."""
 

@@ -7,6 +7,7 @@ Maps are upright: (1, maps, time, batch), in channels-last memory. That is one p
 from the filtered signals, and the only shape in which long filters for single maps are fast.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -20,10 +21,11 @@ from bcirobust.networks.spectra import fft_size, filtered
 
 def forward(net: Any, signals: Tensor) -> Tensor:
     """(batch, channels, time) to class logits, averaged over crops."""
-    maps = layers.normalise(net.bnorm_1, *_spatial_temporal(net, signals))
+    maps, bias = _spatial_temporal(net, signals)
+    maps = _by_sample(lambda rows: layers.normalise(net.bnorm_1, rows, bias), maps)
     maps = _activate_and_pool(net.pool_1, net.drop_1, maps)
     maps = _pointwise(net.conv_separable_point, _depthwise(net.conv_separable_depth, maps))
-    maps = _activate_and_pool(net.pool_2, net.drop_2, net.bnorm_2(maps))
+    maps = _activate_and_pool(net.pool_2, net.drop_2, _by_sample(net.bnorm_2, maps))
     return layers.mean_over_crops(net.final_layer.conv_classifier, _by_trial(maps))
 
 
@@ -37,11 +39,31 @@ def _by_trial(maps: Tensor) -> Tensor:
     return maps.permute(3, 1, 0, 2)
 
 
+def _upright(by_trial: Tensor) -> Tensor:
+    return by_trial.permute(2, 1, 3, 0)
+
+
+def _maps_last(maps: Tensor) -> Tensor:
+    """(1, time, batch, maps), which is their order in memory."""
+    return maps.permute(0, 2, 3, 1)
+
+
+def _maps_first(maps_last: Tensor) -> Tensor:
+    return maps_last.permute(0, 3, 1, 2)
+
+
+def _by_sample(norm: Callable[[Tensor], Tensor], maps: Tensor) -> Tensor:
+    """A batch norm on (samples, maps, 1, 1). With a first axis of one, torch can mistake the
+    layout and give a wrong gradient."""
+    samples = _maps_last(maps)
+    return _maps_first(norm(samples.reshape(-1, maps.shape[1], 1, 1)).view(samples.shape))
+
+
 def _activate_and_pool(pool: nn.AvgPool2d, drop: nn.Dropout, maps: Tensor) -> Tensor:
     size, stride = layers.along_time(pool.kernel_size), layers.along_time(pool.stride)
     box = maps.new_full((maps.shape[1], 1, size, 1), 1 / size)
     pooled = F.conv2d(layers.elu(maps), box, stride=(stride, 1), groups=len(box))
-    return layers.dropout(drop, _by_trial(pooled)).permute(2, 1, 3, 0)
+    return _upright(layers.dropout(drop, _by_trial(pooled)))
 
 
 def _depthwise(layer: Any, maps: Tensor) -> Tensor:
@@ -52,14 +74,15 @@ def _depthwise(layer: Any, maps: Tensor) -> Tensor:
     if step == 1:
         return F.conv2d(maps, kernel, padding=(padding, 0), groups=n_maps)
     length = time + 2 * padding - step * (kernel.shape[2] - 1)
-    rows = F.pad(maps.permute(0, 2, 3, 1), (0, 0, 0, 0, padding, padding + -length % step))
-    side_by_side = rows.view(1, -1, step * batch, n_maps).permute(0, 3, 1, 2)
-    filtered = F.conv2d(side_by_side, kernel, groups=n_maps).permute(0, 2, 3, 1)
-    return filtered.reshape(1, -1, batch, n_maps)[:, :length].permute(0, 3, 1, 2)
+    to_whole_steps = -length % step
+    padded = F.pad(_maps_last(maps), (0, 0, 0, 0, padding, padding + to_whole_steps))
+    side_by_side = _maps_first(padded.view(1, -1, step * batch, n_maps))
+    convolved = _maps_last(F.conv2d(side_by_side, kernel, groups=n_maps))
+    return _maps_first(convolved.reshape(1, -1, batch, n_maps)[:, :length])
 
 
 def _pointwise(layer: nn.Conv2d, maps: Tensor) -> Tensor:
-    return F.linear(maps.permute(0, 2, 3, 1), layer.weight.flatten(1)).permute(0, 3, 1, 2)
+    return _maps_first(F.linear(_maps_last(maps), layer.weight.flatten(1)))
 
 
 def _spatial_temporal(net: Any, signals: Tensor) -> tuple[Tensor, Tensor]:
@@ -82,7 +105,7 @@ def _spatial_temporal(net: Any, signals: Tensor) -> tuple[Tensor, Tensor]:
     shift, taps = norm.bias - gain * mean, (taps * gain[:, None]).repeat_interleave(net.D, 0)
     bias = shift.repeat_interleave(net.D) * spatial.sum(1)
     maps = filtered(sources, taps.flip(1), n_taps - 1 - padding, time)
-    return maps.unsqueeze(0).permute(0, 3, 1, 2), bias
+    return _maps_first(maps.unsqueeze(0)), bias
 
 
 def _batch_statistics(
@@ -112,7 +135,8 @@ def _lag_moments(rows: Tensor, power: Tensor, n_taps: int, padding: int) -> tupl
     products = torch.fft.irfft(power)[(lags[:, None] - lags).abs()]
     sums = rows.sum().expand(n_taps)
     beyond, zeros = n_taps - 1 - padding, n_taps - 1
-    for edge in (F.pad(rows[:, :beyond], (zeros, 0)), F.pad(rows[:, -beyond:], (0, zeros))):
+    edges = F.pad(rows[:, :beyond], (zeros, 0)), F.pad(rows[:, -beyond:], (0, zeros))
+    for edge in edges if beyond else ():
         sums = sums - edge.sum(0).unfold(0, n_taps, 1).sum(0)
         outer = (edge.T @ edge).unfold(0, n_taps, 1).unfold(1, n_taps, 1)
         products = products - outer.diagonal().sum(-1)

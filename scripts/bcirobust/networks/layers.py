@@ -1,16 +1,19 @@
 """Building blocks of the fast forward passes.
 
-Feature maps are (batch, maps, 1, time) in channels-last memory, the layout in which the
-convolution libraries need no copies.
+Unless a network says otherwise, feature maps are (batch, maps, 1, time) in channels-last memory,
+the layout in which the convolution libraries need no copies.
 """
 
 import math
 from functools import cache
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from bcirobust.arrays import FloatArray
 
 # Constructor arguments that Shallow and Deep4 share.
 COMBINED_SIZES = frozenset(
@@ -55,7 +58,7 @@ def normalise(norm: Any, maps: Tensor, bias: Tensor) -> Tensor:
     with torch.no_grad():
         norm.running_mean.add_(bias, alpha=norm.momentum / (1 - norm.momentum))
         norm.num_batches_tracked.add_(1)
-    shift = norm.bias.add(bias, alpha=0)
+    shift = norm.bias + 0 * bias
     return F.batch_norm(
         maps, norm.running_mean, norm.running_var, norm.weight, shift, True, norm.momentum, norm.eps
     )
@@ -137,14 +140,14 @@ def dropout(layer: nn.Dropout, maps: Tensor) -> Tensor:
 def mean_over_crops(classifier: nn.Conv2d, maps: Tensor) -> Tensor:
     """The classifier's output averaged over crops: two linear steps as one product."""
     kernel = classifier.weight.flatten(2)  # (classes, maps, taps)
-    reach = _reach(maps.shape[-1], kernel.shape[-1], along_time(classifier.dilation)).to(maps)
-    weights = (reach @ kernel.mT).flatten(1)
+    reach = _reach(maps.shape[-1], kernel.shape[-1], along_time(classifier.dilation))
+    weights = (kernel.new_tensor(reach) @ kernel.mT).flatten(1)
     return F.linear(maps.permute(0, 2, 3, 1).flatten(1), weights, classifier.bias)
 
 
 @cache
-def _reach(time: int, n_taps: int, dilation: int) -> Tensor:
+def _reach(time: int, n_taps: int, dilation: int) -> FloatArray:
     """(time, taps): the share of the crops in which a tap meets a sample."""
     n_crops = time - (n_taps - 1) * dilation
-    lag = torch.arange(time)[:, None] - torch.arange(n_taps) * dilation
-    return ((lag >= 0) & (lag < n_crops)).double() / n_crops
+    lag = np.arange(time)[:, None] - np.arange(n_taps) * dilation
+    return ((lag >= 0) & (lag < n_crops)) / n_crops

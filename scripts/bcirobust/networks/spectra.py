@@ -8,8 +8,8 @@ from torch.nn import functional as F
 
 
 def fft_size(least: int) -> int:
-    """The shortest length of at least `least` that is a small factor times a power of two."""
-    return min(factor << (least // factor).bit_length() for factor in (1, 3, 5, 9))
+    """The shortest even length above `least` that is a small factor times a power of two."""
+    return min(factor << (least // factor).bit_length() for factor in (2, 6, 10, 18))
 
 
 def filtered(spectra: Tensor, taps: Tensor, start: int, time: int) -> Tensor:
@@ -47,12 +47,13 @@ class _Filtered(torch.autograd.Function):
         # Each bin but the outer two also stands for its negative frequency.
         counts = F.pad(gradient.new_full((n_bins - 2,), 2), (1, 1), value=1)
         by_spectra = slopes * (counts * responses.conj())
-        by_responses = counts * slopes.conj_physical_().mul_(spectra).sum(0).conj()
+        products = slopes.conj_physical_().mul_(spectra)  # in place, so this comes last
+        by_responses = counts * products.sum(0).conj()
         return by_spectra, by_responses, None, None
 
 
 def _transposed(matrices: Tensor) -> Tensor:
-    """`matrices.mT.contiguous()`, by a routine of torch that is three times as fast."""
+    """`matrices.mT.contiguous()`, three times as fast: a shuffle deals out its groups in turn."""
     n_matrices, n_rows, n_columns = matrices.shape
     pixels = matrices.reshape(n_matrices, 1, 1, -1).permute(0, 3, 1, 2)
     return F.channel_shuffle(pixels, n_rows).view(n_matrices, n_columns, n_rows)

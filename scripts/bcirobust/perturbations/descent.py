@@ -69,7 +69,7 @@ class Descent:
             found[budget] = templates
         for budget, stronger in pairwise(falling):
             if budget - stronger <= NEAR_DB:
-                found[budget] = found[budget] + found[stronger]
+                found[budget] = (found[budget] + found[stronger]) / 2
         return {budget: facing.scaled(templates, budget) for budget, templates in found.items()}
 
     def _part(self, share: float, number: int, first_step: float) -> "Descent":

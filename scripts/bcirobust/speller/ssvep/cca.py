@@ -60,6 +60,8 @@ class Cca(Victim):
 
     def decide_sums(self, windows: Tensor, templates: Tensor) -> Tensor:
         """A sum's covariance follows from those of its terms, so no sum of signals is formed."""
+        if type(self).decide is not Cca.decide:  # a subclass may do anything with the signal
+            return super().decide_sums(windows, templates)
         (signals, products), (added, added_products) = map(self._parts, (windows, templates))
         cross = torch.einsum("nbct,kbdt->nkbcd", signals, added)
         covariances = (signals @ signals.mT)[:, None] + added @ added.mT + cross + cross.mT
