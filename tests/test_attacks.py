@@ -5,7 +5,6 @@ import pytest
 import torch
 
 from bcirobust.evaluation.transfer import craft_on_others
-from bcirobust.perturbations.descent import Descent
 from bcirobust.perturbations.templates import Templates, carried_over
 from bcirobust.storage import save_record
 from support import (
@@ -47,15 +46,6 @@ def test_ssvep_templates_meet_the_budget_inside_the_pass_band(attack):
         torch.fft.rfftfreq(312, 1 / 250),
     )
     assert power[(hertz < 7) | (hertz > 90)].sum() < 0.02 * power.sum()
-
-
-def test_a_curves_template_is_averaged_with_a_near_budgets_and_with_no_far_one():
-    crafting, _ = spellers("ssvep", "cca")
-    descent = Descent(steps=30, seed=0, template_seconds=None)
-    far, near = (descent.along(crafting, [30, 20, last]) for last in (10, 18))
-    assert torch.equal(far[30], near[30])
-    assert not torch.allclose(far[20], near[20])
-    np.testing.assert_allclose(crafting.energy(near[20]), crafting.signal_energy / 100, rtol=1e-4)
 
 
 def test_the_p300_margin_template_stays_in_the_pass_band_once_placed():

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 
 import numpy as np
 import torch
@@ -22,14 +21,10 @@ FORGETTING_STEP = 8
 """Added at first and halved each time, which is long enough to forget a random start."""
 SHARPNESS = 1.5
 
-SPAN_DB = 12
-"""A curve takes its `steps` over so many dB, where the attack neither always fails nor wins."""
 OPENING, GLANCE, ONWARD_STEP = 0.2, 0.2, 0.15
 """The share of the steps at the first budget; the share of a budget's steps that it always gets;
 and the first step's size, from a neighbour's template."""
 CONTESTED = 0.05, 0.97
-NEAR_DB = 3
-"""A template is averaged with that of a next budget so near, which has had more steps."""
 
 
 @dataclass(frozen=True)
@@ -56,21 +51,18 @@ class Descent:
         """
         if len(budgets) == 1:
             return {budgets[0]: self.against(facing, budgets[0])}
-        falling, found = sorted(budgets, reverse=True), {}
+        falling, crafted = sorted(budgets, reverse=True), {}
         templates = self._part(OPENING, 0, FIRST_STEP).against(facing, falling[0])
-        gaps = [SPAN_DB / 2, *-np.diff(falling)]
+        gaps = [facing.span_db / 2, *-np.diff(falling)]
         for place, budget in enumerate(counted(falling, "budget")):
-            share, objective = min(1, gaps[place] / SPAN_DB), self.loss(facing, budget)
+            share, objective = min(1, gaps[place] / facing.span_db), self.loss(facing, budget)
             glance = self._part(GLANCE * share, 2 * place + 1, ONWARD_STEP)
             templates = glance.minimise(objective, facing, templates)
             if objective.is_contested:
                 rest = self._part((1 - GLANCE) * share, 2 * place + 2, ONWARD_STEP)
                 templates = rest.minimise(objective, facing, templates)
-            found[budget] = templates
-        for budget, stronger in pairwise(falling):
-            if budget - stronger <= NEAR_DB:
-                found[budget] = (found[budget] + found[stronger]) / 2
-        return {budget: facing.scaled(templates, budget) for budget, templates in found.items()}
+            crafted[budget] = facing.scaled(templates, budget)
+        return crafted
 
     def _part(self, share: float, number: int, first_step: float) -> "Descent":
         """With a share of the steps, and lots of its own."""

@@ -67,6 +67,8 @@ class Facing(ABC):
     """
 
     trials: Any
+    span_db = 12
+    """A curve takes its `steps` over so many dB, where the attack neither always fails nor wins."""
 
     def __init__(self, device: torch.device = CPU) -> None:
         self.device = device

@@ -21,6 +21,8 @@ SAMPLED_PAIRS = 320
 
 
 class SsvepSpeller(Speller[SsvepTrials]):
+    span_db = 6  # with a template for each character, each is slower to settle
+
     @cached_property
     def filter(self) -> Tensor:
         return self.tensor(self.trials.passband)
@@ -128,7 +130,7 @@ class SsvepSpeller(Speller[SsvepTrials]):
     def _attacked_scores(
         self, windows: Tensor, templates: Tensor, rng: np.random.Generator, delay: int
     ) -> Tensor:
-        return self._pairs(self.victim.decide_sums, windows, self._encode(templates, delay))
+        return self.victim.decide_sums(windows, self._encode(templates, delay))
 
     def _drawn_windows(self, n_windows: int, rng: np.random.Generator) -> Tensor:
         """A block holds few trials, so some are drawn from later in the flicker, or inverted.
