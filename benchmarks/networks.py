@@ -61,10 +61,8 @@ def train_step() -> Iterator[dict[str, Any]]:
         difference = agreement(
             network.logits(signals[:8]).softmax(1), stock(signals[:8]).detach().softmax(1)
         )
-        ours = measure(
-            _step(network, network, signals), 3 if model == "deep4" and cropped else 9, 2
-        )
-        peer = measure(_step(network, stock, signals), 3, 2)
+        calls = (3, 2) if cropped and model != "eegnet" else (15, 5)  # timed, and to warm up
+        ours, peer = (measure(_step(network, side, signals), *calls) for side in (network, stock))
         case = f"{model}, {n_channels} channels, {'cropped' if cropped else 'whole trial'}"
         yield row("train_step", case, "braindecode", ours, peer, difference)
 

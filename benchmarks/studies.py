@@ -17,10 +17,11 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from bcirobust.speller.scores import spr_at_score
+from crossings import changes
 from timing import Measured, row
 
 ROOT, RELEASE, CORES = Path(__file__).parents[1], "a2e3454", "2"
+STUDY = "results/s"
 _SPELLER = {"faults": [], "trim_band": False, "mains": "none"}
 NEW_FEATURES_OFF = {
     "p300": _SPELLER,
@@ -60,12 +61,18 @@ def timed(command: Sequence[Any], folder: Path, **environment: str) -> Measured:
     return Measured(time.perf_counter() - start, usage.ru_maxrss / 1024, folder, processor)
 
 
-def built(scratch: Path, workflow: Path, study: dict[str, Any], *arguments: str) -> Measured:
-    folder = Path(tempfile.mkdtemp(dir=scratch))
-    settings = NEW_FEATURES_OFF if workflow == ROOT else {}
-    (folder / "c.yaml").write_text(yaml.safe_dump(settings | {"studies": {"s": study}}))
+def snakemake(
+    folder: Path, config: dict[str, Any], *arguments: str, workflow: Path = ROOT, **environment: str
+) -> Measured:
+    (folder / "c.yaml").write_text(yaml.safe_dump(config))
     options = ["--snakefile", workflow / "Snakefile", "--cores", CORES, "--configfile", "c.yaml"]
-    return timed([sys.executable, "-m", "snakemake", *arguments, *options], folder, PYTHONPATH="")
+    return timed([sys.executable, "-m", "snakemake", *arguments, *options], folder, **environment)
+
+
+def built(scratch: Path, workflow: Path, study: dict[str, Any], *arguments: str) -> Measured:
+    config = (NEW_FEATURES_OFF if workflow == ROOT else {}) | {"studies": {"s": study}}
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    return snakemake(folder, config, *arguments, workflow=workflow, PYTHONPATH="")
 
 
 @contextmanager
@@ -78,21 +85,20 @@ def release() -> Iterator[Path]:
 
 
 def _beside_the_release(name: str) -> Iterator[dict[str, Any]]:
+    """`difference` is that of the mean accuracies; for a speller, the worst of any crossing."""
     study = {"datasets": {name: datasets()[name]}}
     with release() as first:
         ours, theirs = (built(first, workflow, study) for workflow in (ROOT, first))
-        change = _headline(ours.result) - _headline(theirs.result)
+        today, before = ours.result / STUDY, theirs.result / STUDY
+        if study["datasets"][name].get("paradigm") == "imagery":
+            change = _accuracy(today) - _accuracy(before)
+        else:
+            change = changes(today, before).min()
     yield row("study", name, "released", ours, theirs, change)
 
 
-def _headline(folder: Path) -> float:
-    """The mean accuracy; or the mean SPR at which `margin`'s attacker score is a half."""
-    tables = folder / "results/s/tables"
-    if (tables / "imagery_scores.parquet").exists():
-        return pd.read_parquet(tables / "imagery_scores.parquet").accuracy.mean()
-    curves = pd.read_parquet(tables / "speller_curves.parquet").query("perturbation == 'margin'")
-    each = curves.groupby(["subject", "repeats"], dropna=False)
-    return float(np.mean([spr_at_score(c.trial_spr_db, c.attacker_score, 0.5) for _, c in each]))
+def _accuracy(study: Path) -> float:
+    return pd.read_parquet(study / "tables/imagery_scores.parquet").accuracy.mean()
 
 
 def study_p300() -> Iterator[dict[str, Any]]:
@@ -115,7 +121,7 @@ def study_sweep() -> Iterator[dict[str, Any]]:
         scratch, peer = Path(name), Path(__file__).with_name("moabb_sweep.py")
         ours = built(scratch, ROOT, {"datasets": {"d": entry}, "imagery": only})
         theirs = timed([sys.executable, peer, entry["path"], CORES], scratch)
-        change = _headline(ours.result) - pd.read_csv(scratch / "scores.csv").score.mean()
+        change = _accuracy(ours.result / STUDY) - pd.read_csv(scratch / "scores.csv").score.mean()
     yield row("study", "eegmmidb, loso", "moabb with braindecode", ours, theirs, change)
 
 

@@ -18,12 +18,15 @@ class Measured:
     peak_mb: float
     """On top of the libraries and the inputs."""
     result: Any
-    processor_seconds: float = np.nan
-    """Of work on several cores."""
+    processor_seconds: float
 
 
 def _peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def _clocks() -> np.ndarray:
+    return np.array([time.perf_counter(), time.process_time()])
 
 
 def measure(work: Callable[[], Any], repeats: int = 1, warm_up: int = 0) -> Measured:
@@ -31,12 +34,13 @@ def measure(work: Callable[[], Any], repeats: int = 1, warm_up: int = 0) -> Meas
 
     def child(pipe: Any) -> None:
         keep_freed_memory()  # it speeds up the peers too, so both sides get it
-        inherited, seconds = _peak_mb(), []
+        inherited, spans = _peak_mb(), []
         for _ in range(warm_up + repeats):
-            start = time.perf_counter()
+            start = _clocks()
             result = work()
-            seconds.append(time.perf_counter() - start)
-        pipe.send(Measured(float(np.median(seconds[warm_up:])), _peak_mb() - inherited, result))
+            spans.append(_clocks() - start)
+        seconds, processor_seconds = np.median(spans[warm_up:], axis=0).tolist()
+        pipe.send(Measured(seconds, _peak_mb() - inherited, result, processor_seconds))
 
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
@@ -66,7 +70,7 @@ def row(
         "peer_seconds": peer.seconds / share,
         "speedup": peer.seconds / share / ours.seconds,
         "processor_seconds": ours.processor_seconds,
-        "peer_processor_seconds": peer.processor_seconds,
+        "peer_processor_seconds": peer.processor_seconds / share,
         "peer_share": share,
         "peak_mb": ours.peak_mb,
         "peer_peak_mb": peer.peak_mb,
