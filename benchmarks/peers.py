@@ -48,10 +48,10 @@ def attacked_epochs(
 
 
 def character_votes(trials: P300Trials, trial: int, probabilities: FloatArray) -> FloatArray:
-    """Mean target probability of each character's row plus its column's, over the flashes given."""
+    """Mean target probability of each character's row and column, over the flashes given."""
     codes = trials.codes[trial, : len(probabilities)]
     means = np.array([probabilities[codes == code].mean() for code in range(trials.n_codes)])
-    return np.add.outer(means[: -trials.n_columns], means[-trials.n_columns :]).ravel()
+    return np.add.outer(means[: -trials.n_columns], means[-trials.n_columns :]).ravel() / 2
 
 
 def butterworth(signals: FloatArray, band: Any, rate: float) -> FloatArray:

@@ -127,7 +127,9 @@ def test_batched_evaluation_equals_the_plain_loop(intervals, length, delay):
         for outcome in outcomes:
             n_flashes = 12 * outcome.repeats
             votes = peers.character_votes(trials, 0, plain[:n_flashes].sigmoid().numpy())
-            assert votes[outcome.typed[0, attacker]] > votes.max() - 1e-4
+            ours = speller.votes(plain[:n_flashes], trials.codes[0, :n_flashes])
+            np.testing.assert_allclose(ours, votes, atol=1e-5)
+            assert votes[outcome.typed[0, attacker]] > votes.max() - 5e-5
             end = trials.onsets[0, n_flashes - 1] + 144
             added, signal = (
                 peers.perturbation(trials, 0, template, attacker, delay)[:, :end],
