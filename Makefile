@@ -17,9 +17,10 @@ bench: .venv/installed
 # Everything in docs/results.md, from a folder `recordings` here.
 results: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) --configfile benchmarks/results.yaml
-	for script in recipe faults black_box; do \
-		PYTHONPATH=scripts $(BIN)/python benchmarks/$$script.py recordings > results/$$script.txt || exit; \
-	done
+	$(MAKE) --jobs 2 --always-make results/recipe.txt results/faults.txt results/black_box.txt
+
+results/%.txt: benchmarks/%.py
+	PYTHONPATH=scripts $(BIN)/python $< recordings > $@
 
 lint: .venv/installed
 	$(BIN)/ruff check
