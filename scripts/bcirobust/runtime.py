@@ -3,6 +3,7 @@
 import ctypes
 import logging
 import platform
+from contextlib import AbstractContextManager
 
 import torch
 
@@ -36,6 +37,12 @@ def _why_no_gpu() -> str:
     except RuntimeError as error:
         return f"torch {torch.__version__} cannot use the GPU: {str(error).splitlines()[0]}"
     return ""
+
+
+def keeping_random_state() -> AbstractContextManager[None]:
+    """Seeding torch seeds every GPU too, so the caller gets those back as well."""
+    n_gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    return torch.random.fork_rng(devices=range(n_gpus))
 
 
 def keep_freed_memory() -> None:

@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from bcirobust.api.keywords import as_people, seeds_for_seed, settings_for, shared_channels
 from bcirobust.decoders.decoder import Decoder, PathLike, read_checkpoint
 from bcirobust.decoders.design import Design
@@ -19,7 +17,7 @@ from bcirobust.layers import check_decoders
 from bcirobust.progress import showing
 from bcirobust.recordings.trials import Recorded
 from bcirobust.registry import SPELLERS, VICTIMS
-from bcirobust.runtime import select_device
+from bcirobust.runtime import keeping_random_state, select_device
 from bcirobust.settings import DecoderEntry, Device
 from bcirobust.speller.decoder import SpellerDecoder
 from bcirobust.validation import as_keywords, check_choices, validated
@@ -51,7 +49,7 @@ def fit(
     people = as_people(train)
     keys = {key: keywords.pop(key) for key in DecoderEntry.model_fields.keys() & keywords}
     design = _design(decoder, people[0].paradigm, name, trained, keys)
-    with showing(progress), torch.random.fork_rng(devices=[]):
+    with showing(progress), keeping_random_state():
         if people[0].paradigm not in SPELLERS:
             fitted: Decoder[Any] = _fit_imagery(design, people, recipe, device, keywords)
         elif recipe:
@@ -69,7 +67,7 @@ def load(path: PathLike) -> Decoder[Any]:
     its author's program.
     """
     checkpoint = read_checkpoint(path)
-    with torch.random.fork_rng(devices=[]):
+    with keeping_random_state():
         return (SpellerDecoder if "victim" in checkpoint else ImageryDecoder).restore(checkpoint)
 
 

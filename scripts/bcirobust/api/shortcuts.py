@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
-import torch
 
 from bcirobust.api.keywords import as_people, seeds_for_seed, settings_for, shared_channels
 from bcirobust.errors import InputError
@@ -13,7 +12,7 @@ from bcirobust.progress import showing
 from bcirobust.recordings.trials import Recorded
 from bcirobust.reporting.tables import shortcuts as tables
 from bcirobust.reporting.tables.files import marked
-from bcirobust.runtime import select_device
+from bcirobust.runtime import keeping_random_state, select_device
 from bcirobust.settings import Device
 
 
@@ -36,7 +35,7 @@ def shortcuts(
     scored = chosen.protocols if len(names) > 1 else ["within"]
     recipe, source = chosen.recipe_settings["control"], people[0].reading.entry.source
     controls = Controls(people, shared_channels(people), recipe, chosen.seed, select_device(device))
-    with showing(progress), torch.random.fork_rng(devices=[]):
+    with showing(progress), keeping_random_state():
         predictions = controls.predictions(
             list(dict.fromkeys(p.removesuffix("_all") for p in scored))
         )
