@@ -1,5 +1,6 @@
 """A layer's settings, checked beyond their types: names that must exist, and recipes' bases."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
 from pathlib import Path
@@ -97,7 +98,8 @@ def _braindecodes(paradigm: str) -> list[str]:
     """Listing these takes seconds."""
     if paradigm in VICTIMS:
         return []
-    from braindecode.models.util import models_dict
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # its own, from MNE
+        from braindecode.models.util import models_dict
 
     return list(models_dict)
 
