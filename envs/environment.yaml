@@ -1,7 +1,7 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.14
   - pip
   - pip:
       - braindecode==1.8.1
@@ -13,7 +13,7 @@ dependencies:
       - mne==1.13.2
       - mne-bids==0.20.0
       - moabb==1.7.2
-      - numpy==2.4.6
+      - numpy==2.6.0
       - pandas==3.1.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
@@ -21,8 +21,8 @@ dependencies:
       - pyxdf==1.17.5
       - pyyaml==6.0.5
       - requests==2.34.2
-      - scikit-learn==1.9.1
-      - scipy==1.17.1
-      - torch==2.14.1
+      - scikit-learn==1.10.0
+      - scipy==1.18.1
+      - torch==2.16.0
       - torchaudio==2.11.1
       - tqdm==4.70.2
