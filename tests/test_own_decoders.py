@@ -273,3 +273,11 @@ def test_arguments_may_hold_objects(tmp_path):
     decoder = br.fit(vectorised, train, arguments={"classifier": LogisticRegression()})
     decoder.save(tmp_path / "mine.pt")
     assert br.load(tmp_path / "mine.pt").predict(test).equals(decoder.predict(test))
+
+
+def test_a_builder_may_name_types_that_are_imported_only_for_checking():
+    def build(n_classes: OnlyForChecking):  # noqa: F821
+        return make_pipeline(mne.decoding.CSP(2 * n_classes), LogisticRegression())
+
+    train, test = trials("imagery")
+    assert br.score(br.fit(build, train), test).accuracy[0] > 0.6

@@ -1,11 +1,11 @@
 """Names for array types."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-FloatArray: TypeAlias = NDArray[np.floating[Any]]
-IntArray: TypeAlias = NDArray[np.integer[Any]]
-BoolArray: TypeAlias = NDArray[np.bool_]
-TextArray: TypeAlias = NDArray[np.str_]
+type FloatArray = NDArray[np.floating[Any]]
+type IntArray = NDArray[np.integer[Any]]
+type BoolArray = NDArray[np.bool_]
+type TextArray = NDArray[np.str_]

@@ -49,7 +49,7 @@ def blaming(name: str, doing: str) -> Iterator[None]:
     """Whatever a user's decoder raises becomes one line about it."""
     try:
         yield
-    except (DecoderError, MemoryError):
+    except DecoderError, MemoryError:
         raise
     except (Exception, SystemExit) as error:  # a script may read its command line on import
         raise DecoderError(name, f"{doing} failed with {described(error)}") from error
@@ -74,7 +74,7 @@ def reading(path: str, expected: str) -> Iterator[None]:
     """Whatever a third-party parser raises on a file becomes one line about that file."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         if isinstance(error.__cause__ or error, UnicodeError):

@@ -1,11 +1,9 @@
 """The types of the values that users write in a config or pass as keywords."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
-
-Item = TypeVar("Item")
 
 
 def _text(value: Any) -> Any:
@@ -40,8 +38,8 @@ Share = Annotated[Number, Field(ge=0, le=1)]
 Whole = Annotated[int, BeforeValidator(_number), Field(ge=0, lt=2**32)]
 Count = Annotated[Whole, Field(ge=1)]
 Decibels = Annotated[Number, Field(ge=-20, le=100)]
-Distinct = Annotated[list[Item], AfterValidator(_distinct)]
-Some = Annotated[Distinct[Item], Field(min_length=1)]
+type Distinct[Item] = Annotated[list[Item], AfterValidator(_distinct)]
+type Some[Item] = Annotated[Distinct[Item], Field(min_length=1)]
 Band = Annotated[tuple[Positive, Positive], AfterValidator(_rising)]
 Window = Annotated[tuple[Number, Number], AfterValidator(_rising)]
 Paradigm = Literal["p300", "ssvep", "imagery"]

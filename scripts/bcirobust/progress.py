@@ -3,15 +3,13 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
+from typing import Any
 
 look: ContextVar[dict[str, Any]] = ContextVar("look")
 """tqdm's options."""
 
 
-def counted(items: Collection[Item], unit: str) -> Iterable[Item]:
+def counted[Item](items: Collection[Item], unit: str) -> Iterable[Item]:
     from tqdm import tqdm
 
     return tqdm(items, unit=unit, **look.get({"disable": True}))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
-from typing import Any, TypeVar, get_origin
+from typing import Any, get_origin
 
 import numpy as np
 from pydantic import BaseModel
@@ -10,8 +10,6 @@ from pydantic import BaseModel
 from bcirobust.errors import InputError
 
 FORMAT = 2
-
-Record = TypeVar("Record")
 
 
 def check_format(path: str, stored: Mapping[str, Any]) -> None:
@@ -42,7 +40,7 @@ def save_record(path: str, record: Any) -> None:
     save_arrays(path, **values | texts)
 
 
-def load_record(path: str, kind: type[Record]) -> Record:
+def load_record[Record](path: str, kind: type[Record]) -> Record:
     stored = load_arrays(path)
     members: Iterable[Any] = fields(kind)  # type: ignore[arg-type]
     return kind(**{m.name: _restored(stored[m.name], m.type) for m in members if m.name in stored})

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -12,8 +12,6 @@ from pydantic import BaseModel, ValidationError
 from bcirobust import settings
 from bcirobust.errors import InputError, suggestion
 from bcirobust.recordings.entry import DatasetEntry
-
-Model = TypeVar("Model", bound=BaseModel)
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 
@@ -46,7 +44,9 @@ def present(section: Any, where: str) -> dict[str, Any]:
     }
 
 
-def validated(model: type[Model], values: Any, where: str, also: Iterable[str] = ()) -> Model:
+def validated[Model: BaseModel](
+    model: type[Model], values: Any, where: str, also: Iterable[str] = ()
+) -> Model:
     """`also` are keys that the caller has taken out."""
     try:
         return model.model_validate(values)

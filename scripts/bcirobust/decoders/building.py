@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
@@ -78,8 +79,9 @@ def _sizes_for(build: Callable[..., Any], task: Task) -> dict[str, Any]:
         **dict.fromkeys(["sfreq", "rate"], task.rate),
         "frequencies": list(task.frequencies) or None,
     }
+    signature = inspect.signature(build, annotation_format=Format.FORWARDREF)
     return {
         name: facts[name]
-        for name, parameter in inspect.signature(build).parameters.items()
+        for name, parameter in signature.parameters.items()
         if name in facts and (parameter.default is None or parameter.default is parameter.empty)
     }

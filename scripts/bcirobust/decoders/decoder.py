@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 import torch
@@ -24,12 +24,11 @@ if TYPE_CHECKING:
     from bcirobust.recordings.given import Given
     from bcirobust.recordings.recording import Recording
 
-Trials = TypeVar("Trials", bound=Recorded)
 PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, repr=False)
-class Decoder(ABC, Generic[Trials]):
+class Decoder[Trials: Recorded](ABC):
     """Made by `bcirobust.fit` or `bcirobust.load`."""
 
     name: str
@@ -46,7 +45,7 @@ class Decoder(ABC, Generic[Trials]):
     def paradigm(self) -> str:
         return str(self.reading.entry.paradigm)
 
-    def predict(self, source: "Trials | Given", **keys: Any) -> pd.DataFrame:
+    def predict(self, source: Trials | Given, **keys: Any) -> pd.DataFrame:
         """A row for each sound trial, with the class or character in the column `predicted`.
 
         `source` is trials, a path, an MNE object, or a list of one person's runs. Recordings are
@@ -73,7 +72,7 @@ class Decoder(ABC, Generic[Trials]):
     def repaired(self, trials: Trials) -> Trials:
         return self.guard(trials) if self.guard else trials
 
-    def _read_new(self, given: "Given", keys: Mapping[str, Any]) -> Trials:
+    def _read_new(self, given: Given, keys: Mapping[str, Any]) -> Trials:
         from bcirobust.recordings.given import like_before
 
         stored = self.reading.entry.plain() | {"source": "recordings"}
@@ -120,7 +119,7 @@ class Decoder(ABC, Generic[Trials]):
     def _checkpoint(self) -> dict[str, Any]: ...
 
     @abstractmethod
-    def _read(self, recordings: Iterable["Recording"], entry: DatasetEntry) -> Trials: ...
+    def _read(self, recordings: Iterable[Recording], entry: DatasetEntry) -> Trials: ...
 
     @abstractmethod
     def _predict(self, trials: Trials) -> pd.DataFrame: ...

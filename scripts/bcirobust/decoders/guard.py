@@ -7,7 +7,7 @@ artefact that spreads over the cap, is shared, so a decoder keeps what those cha
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import scipy
@@ -17,8 +17,6 @@ from bcirobust.arrays import BoolArray, FloatArray
 from bcirobust.channels import rows_of
 from bcirobust.filters import band_pass
 from bcirobust.recordings.trials import Recorded
-
-Trials = TypeVar("Trials", bound=Recorded)
 
 LOWEST_HZ = 1.0
 """Drift below this is each electrode's own."""
@@ -94,7 +92,7 @@ class Guard:
         spectra = [view.spectrum(unsharing @ signal, rate) for signal, rate in view.of_all(people)]
         return cls(view, usual, limits, np.median(spectra, axis=0))
 
-    def __call__(self, trials: Trials) -> Trials:
+    def __call__[Trials: Recorded](self, trials: Trials) -> Trials:
         """Each trial is judged and repaired on its own."""
         rows = np.array(rows_of(self.view.channels, trials.channels))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -12,15 +12,13 @@ from bcirobust.errors import DecoderError
 from bcirobust.perturbations.faults import FAULTS, Lots
 from bcirobust.recordings.trials import Recorded
 
-AnyDecoder = TypeVar("AnyDecoder", bound=Decoder[Any])
-
 TRIED_SHARE, TRIED_SEEDS = 1 / 8, 4
 TRIED_SECONDS = 300
 """Of training signal."""
 CLEAR_GAIN = {"flash_auc": 0.003, "score": 0.04}
 
 
-def guarded(
+def guarded[AnyDecoder: Decoder[Any]](
     decoder: AnyDecoder, people: Sequence[Recorded], channels: Sequence[str], band: Sequence[float]
 ) -> AnyDecoder:
     """The decoder itself stays as it is. `people` are its training trials.

@@ -32,7 +32,7 @@ def access_to(classifier: Classifier, scores: Callable[[Tensor], Tensor], signal
     try:
         moving = signals.clone().requires_grad_()
         (gradients,) = torch.autograd.grad(_contrast(scores(moving)).sum(), moving)
-    except (RuntimeError, DecoderError):  # its graph is cut, or it leaves torch on the way
+    except RuntimeError, DecoderError:  # its graph is cut, or it leaves torch on the way
         return SCORES
     foreseen = 2 * (gradients * nudges).sum((1, 2))
     return GRADIENTS if (foreseen - change).norm() < 0.3 * change.norm() else SCORES

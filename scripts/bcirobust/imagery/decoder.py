@@ -119,7 +119,7 @@ class ImageryDecoder(Decoder[RecordedImagery]):
         self.check(trials)
         return self.front_end(self.repaired(trials)).signals, trials.labels
 
-    def _read(self, recordings: Iterable["Recording"], entry: DatasetEntry) -> RecordedImagery:
+    def _read(self, recordings: Iterable[Recording], entry: DatasetEntry) -> RecordedImagery:
         from bcirobust.imagery.prepare import read_for
         from bcirobust.recordings.selection import Needs
 

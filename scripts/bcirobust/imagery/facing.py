@@ -41,7 +41,7 @@ class ImageryFacing(Facing):
 
     def __init__(
         self,
-        decoder: "ImageryDecoder",
+        decoder: ImageryDecoder,
         people: Sequence[RecordedImagery],
         crafted_for: float | None = None,
     ) -> None:

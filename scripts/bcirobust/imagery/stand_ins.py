@@ -34,7 +34,7 @@ class Probed(ImageryFacing):
     sampled_pairs = 96
 
     @staticmethod
-    def of(facing: ImageryFacing) -> "Probed":
+    def of(facing: ImageryFacing) -> Probed:
         probed = Probed(facing.decoder, facing.people)
         vars(probed).update(vars(facing), _known={})
         return probed

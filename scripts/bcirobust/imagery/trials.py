@@ -30,7 +30,7 @@ class RecordedImagery(Recorded):
     PER_TRIAL = (*Recorded.PER_TRIAL, "sessions", "is_test")
 
     @cached_property
-    def normalised(self) -> dict[str, "NormalisedTrials"]:
+    def normalised(self) -> dict[str, NormalisedTrials]:
         """What front ends have made of these trials, for `FrontEnd.remembering`."""
         return {}
 

@@ -38,7 +38,7 @@ class Descent:
     """What else the attacker minds, for templates at their budget."""
     first_step: float = FIRST_STEP
 
-    def loss(self, facing: Facing, spr_db: float) -> "Objective":
+    def loss(self, facing: Facing, spr_db: float) -> Objective:
         return Objective(facing, spr_db, self)
 
     def against(self, facing: Facing, spr_db: float, start: Tensor | None = None) -> Tensor:
@@ -64,7 +64,7 @@ class Descent:
             crafted[budget] = facing.scaled(templates, budget)
         return crafted
 
-    def _part(self, share: float, number: int, first_step: float) -> "Descent":
+    def _part(self, share: float, number: int, first_step: float) -> Descent:
         """With a share of the steps, and lots of its own."""
         steps, seed = math.ceil(share * self.steps), self.seed + (number << 32)
         return replace(self, steps=steps, seed=seed, first_step=first_step)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,7 +13,6 @@ from torch import Tensor
 from bcirobust.arrays import FloatArray, IntArray
 from bcirobust.speller.passband import NOTCH_HZ
 
-Result = TypeVar("Result")
 Crafted = dict[float, Tensor]
 """Templates by their budget."""
 N_DELAYS = 5
@@ -37,7 +36,7 @@ class Outcome:
     """Which of the trials these are."""
 
     @staticmethod
-    def in_turn(runs: Sequence["Outcome"]) -> "Outcome":
+    def in_turn(runs: Sequence[Outcome]) -> Outcome:
         """Each pair of a trial and a variant from one of the runs, all equally often."""
         first = runs[0]
         turns = np.indices(first.typed.shape).sum(axis=0) % len(runs)
@@ -50,7 +49,7 @@ class Outcome:
         return replace(first, **arrays)
 
     @staticmethod
-    def join(runs: Sequence["Outcome"]) -> "Outcome":
+    def join(runs: Sequence[Outcome]) -> Outcome:
         """Several runs as the variants of one outcome."""
         arrays: dict[str, Any] = {
             name: np.concatenate([getattr(run, name) for run in runs], axis=-1)
@@ -74,7 +73,7 @@ class Facing(ABC):
         self.device = device
         self._known: dict[Hashable, Any] = {}
 
-    def once(self, key: Hashable, work: Callable[[], Result]) -> Result:
+    def once[Result](self, key: Hashable, work: Callable[[], Result]) -> Result:
         """For what an attack works out for all budgets together."""
         if key not in self._known:
             self._known[key] = work()

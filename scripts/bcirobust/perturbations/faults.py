@@ -7,7 +7,7 @@ order.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from bcirobust.filters import band_pass, slow_band_pass
 from bcirobust.perturbations import scalp
 from bcirobust.recordings.labels import ONLY_SUBJECT
 from bcirobust.recordings.trials import UNNAMED, Recorded
-
-Trials = TypeVar("Trials", bound=Recorded)
 
 LOOSE_NOISE = 5
 """Times the channel's deviation."""
@@ -50,7 +48,7 @@ class Lots:
         return np.random.default_rng([self.seed, 0, *self.subject.encode()])
 
 
-def flat(trials: Trials, share: float, lots: Lots) -> Trials:
+def flat[Trials: Recorded](trials: Trials, share: float, lots: Lots) -> Trials:
     """This share of the channels holds its mean, anew in each trial."""
     return trials.changed(
         lambda trial, signal: deadened(signal, _failing(trials, share, lots.of_trial(trial)))
@@ -62,7 +60,7 @@ def deadened(signal: FloatArray, rows: IntArray | list[int]) -> FloatArray:
     return signal
 
 
-def loose(trials: Trials, share: float, lots: Lots) -> Trials:
+def loose[Trials: Recorded](trials: Trials, share: float, lots: Lots) -> Trials:
     """This share of the channels carries only white noise, anew in each trial."""
 
     def change(trial: int, signal: FloatArray) -> FloatArray:
@@ -79,7 +77,7 @@ def loose(trials: Trials, share: float, lots: Lots) -> Trials:
     return trials.changed(change)
 
 
-def pop(trials: Trials, microvolts: float, lots: Lots) -> Trials:
+def pop[Trials: Recorded](trials: Trials, microvolts: float, lots: Lots) -> Trials:
     """One electrode a trial steps by so much, again and again, and decays."""
     size = microvolts * _microvolt(trials)
 
@@ -94,7 +92,7 @@ def pop(trials: Trials, microvolts: float, lots: Lots) -> Trials:
     return trials.changed(change)
 
 
-def blink(trials: Trials, microvolts: float, lots: Lots) -> Trials:
+def blink[Trials: Recorded](trials: Trials, microvolts: float, lots: Lots) -> Trials:
     """Blinks that reach so much at Fp1, and as many glances to a side of a quarter of that at
     F8."""
     size, channels = microvolts * _microvolt(trials), _placed(trials)
@@ -112,7 +110,7 @@ def blink(trials: Trials, microvolts: float, lots: Lots) -> Trials:
     return trials.changed(change)
 
 
-def muscle(trials: Trials, microvolts: float, lots: Lots) -> Trials:
+def muscle[Trials: Recorded](trials: Trials, microvolts: float, lots: Lots) -> Trials:
     """Bursts of broadband noise of this RMS, each from one place at the edge of the cap."""
     size, order = microvolts * _microvolt(trials), _by_name(trials)
     patterns = scalp.muscle_patterns(sorted(_placed(trials)))[:, np.argsort(order)]
@@ -132,7 +130,7 @@ def muscle(trials: Trials, microvolts: float, lots: Lots) -> Trials:
     return trials.changed(change)
 
 
-def mains(trials: Trials, microvolts: float, lots: Lots) -> Trials:
+def mains[Trials: Recorded](trials: Trials, microvolts: float, lots: Lots) -> Trials:
     """Hum of this mean amplitude. Each channel has its own, between none and twice that."""
     if lots.hum_hz >= trials.rate / 2:
         raise NotRun("the sampling rate is too low for it")
@@ -148,14 +146,14 @@ def mains(trials: Trials, microvolts: float, lots: Lots) -> Trials:
     return trials.changed(change)
 
 
-def gain(trials: Trials, decibels: float, lots: Lots) -> Trials:
+def gain[Trials: Recorded](trials: Trials, decibels: float, lots: Lots) -> Trials:
     """Each channel's gain is off for the whole session, by this RMS."""
     draws = _per_channel(trials, lots.of_session().normal(size=len(trials.channels)))
     gains = 10 ** (decibels * draws / np.sqrt(np.mean(draws**2)) / 20)
     return trials.changed(lambda _, signal: gains[:, None] * signal)
 
 
-def cap_shift(trials: Trials, millimetres: float, lots: Lots) -> Trials:
+def cap_shift[Trials: Recorded](trials: Trials, millimetres: float, lots: Lots) -> Trials:
     """The cap has slid so far, in one direction for the whole session."""
     if len(channels := _placed(trials)) < FEWEST_FOR_A_SPLINE:
         raise NotRun(f"it needs at least {FEWEST_FOR_A_SPLINE} electrodes")
@@ -170,7 +168,7 @@ def cap_shift(trials: Trials, millimetres: float, lots: Lots) -> Trials:
     return trials.changed(change)
 
 
-def markers(trials: Trials, milliseconds: float, lots: Lots) -> Trials:
+def markers[Trials: Recorded](trials: Trials, milliseconds: float, lots: Lots) -> Trials:
     """Each marker comes so late, give or take a quarter. A trial with no room stays on time."""
     delay = milliseconds / 1000 * trials.rate
     has_room = np.array(
@@ -186,7 +184,7 @@ def markers(trials: Trials, milliseconds: float, lots: Lots) -> Trials:
     return trials.marked_late(delays)
 
 
-def referenced_like(sound: Recorded, faulty: Trials) -> Trials:
+def referenced_like[Trials: Recorded](sound: Recorded, faulty: Trials) -> Trials:
     """An average reference is taken after an electrode has failed, and spreads its fault."""
     if not sound.is_average_referenced:
         return faulty

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -65,9 +65,6 @@ class Cut:
         return max([first, *(broken[broken < self.start] + 1)]), min(
             [last, *broken[broken >= self.end]]
         )
-
-
-AnyCut = TypeVar("AnyCut", bound=Cut)
 
 
 def cut_windows(run: Run, labels: Mapping[str, str], delay: int, length: int) -> list[Cut]:

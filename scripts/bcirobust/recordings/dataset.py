@@ -63,7 +63,7 @@ class Dataset:
     """The folder for downloads."""
 
     @staticmethod
-    def of(name: str, keys: Mapping[str, Any], where: str) -> "Dataset":
+    def of(name: str, keys: Mapping[str, Any], where: str) -> Dataset:
         """`where` is how a message names the entry."""
         groups = keys.get("flash_groups")
         if isinstance(groups, str) and groups.endswith((".yaml", ".yml")):

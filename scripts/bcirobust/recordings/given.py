@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import mne
 
@@ -15,8 +14,8 @@ from bcirobust.recordings.files import read_file
 from bcirobust.recordings.recording import Recording
 from bcirobust.recordings.subject import SourceFile
 
-One: TypeAlias = str | os.PathLike[str] | mne.io.BaseRaw | mne.BaseEpochs
-Given: TypeAlias = One | Sequence[One]
+type One = str | os.PathLike[str] | mne.io.BaseRaw | mne.BaseEpochs
+type Given = One | Sequence[One]
 
 _BIDS_LABEL = re.compile(r"(?:^|_)(sub|ses|run)-([A-Za-z0-9]+)")
 _BIDS_FIELDS = {"sub": "subject", "ses": "session", "run": "run"}

@@ -29,11 +29,11 @@ class Receipt:
     runs: tuple[str, ...]
     counts: tuple[Count, ...]
     notes: tuple[str, ...]
-    signatures: "Signatures" = field(repr=False)
+    signatures: Signatures = field(repr=False)
     dropped: tuple[str, ...] = ()
     """Channels that have failed."""
 
-    def save(self, subject: "Subject", path: str, signatures_path: str) -> None:
+    def save(self, subject: Subject, path: str, signatures_path: str) -> None:
         """The notes also go to the log."""
         for note in self.notes:
             logging.warning(note)

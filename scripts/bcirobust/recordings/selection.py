@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import PurePath
-from typing import Generic, Self
+from typing import Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from bcirobust.arrays import BoolArray
 from bcirobust.channels import rows_of
 from bcirobust.errors import InputError, listed
 from bcirobust.recordings import split
-from bcirobust.recordings.cuts import AnyCut, Cut
+from bcirobust.recordings.cuts import Cut
 from bcirobust.recordings.entry import DatasetEntry
 from bcirobust.recordings.health import Health, unit_notes
 from bcirobust.recordings.receipt import Count, Receipt
@@ -24,7 +24,7 @@ PARTS = {False: "train", True: "test"}
 
 
 @dataclass(frozen=True)
-class Selection(Generic[AnyCut]):
+class Selection[AnyCut: Cut]:
     cuts: list[AnyCut]
     """Those that make trials."""
     is_test: BoolArray
@@ -37,7 +37,7 @@ class Selection(Generic[AnyCut]):
         return replace(self, cuts=list(compress(self.cuts, members)), is_test=self.is_test[members])
 
 
-def select(
+def select[AnyCut: Cut](
     runs: Sequence[Run],
     cuts: Sequence[AnyCut],
     entry: DatasetEntry,
@@ -99,7 +99,7 @@ class Needs:
     """Whether it has a guard, and so can do with channels that are flat or wild."""
 
 
-def select_for(
+def select_for[AnyCut: Cut](
     needs: Needs, runs: Sequence[Run], cuts: Sequence[AnyCut], entry: DatasetEntry
 ) -> Selection[AnyCut]:
     """Every sound trial, for a fitted decoder."""
@@ -128,7 +128,7 @@ def _check_for_cues(runs: Sequence[Run], cuts: Sequence[Cut]) -> None:
         raise InputError(f"{runs[0].file}: has no cue. Its events are {runs[0].offered.summary()}")
 
 
-def _apart(cuts: Sequence[AnyCut], is_test: BoolArray) -> list[AnyCut]:
+def _apart[AnyCut: Cut](cuts: Sequence[AnyCut], is_test: BoolArray) -> list[AnyCut]:
     """No training trial keeps a sample of a test trial."""
     tested: dict[Run, list[tuple[int, int]]] = {}
     for cut in compress(cuts, is_test):

@@ -40,7 +40,7 @@ class Signatures:
     subject: str = ""
 
     @classmethod
-    def of(cls, cuts: Sequence["Cut"], channels: tuple[str, ...]) -> Self:
+    def of(cls, cuts: Sequence[Cut], channels: tuple[str, ...]) -> Self:
         rate = cuts[0].run.rate
         length = min(round(LONGEST_SECONDS * rate), *(cut.end - cut.start for cut in cuts))
         hertz = np.fft.rfftfreq(length, 1 / rate)

@@ -9,7 +9,7 @@ import numpy as np
 
 from bcirobust.arrays import BoolArray
 from bcirobust.errors import InputError, listed
-from bcirobust.recordings.cuts import AnyCut, Cut
+from bcirobust.recordings.cuts import Cut
 from bcirobust.recordings.entry import SPLIT_KEYS, DatasetEntry
 from bcirobust.recordings.labels import same_label, tell_time
 from bcirobust.recordings.run import Run
@@ -92,7 +92,7 @@ def _check_order(cuts: Sequence[Cut], every_level: bool) -> None:
             return
 
 
-def interleaved(cuts: Sequence[AnyCut]) -> tuple[list[AnyCut], list[str]]:
+def interleaved[AnyCut: Cut](cuts: Sequence[AnyCut]) -> tuple[list[AnyCut], list[str]]:
     """A run that is sorted by class, as the classes in turn; and notes that say so.
 
     Its last trials would all be of one class, and a step that runs through the trials in order

@@ -34,7 +34,7 @@ class Subject:
     entry: DatasetEntry
     """Over its source's presets."""
 
-    def recordings(self) -> Iterator["Recording"]:
+    def recordings(self) -> Iterator[Recording]:
         return resolve_name(self.reader)(self)
 
     def to_plain(self) -> dict[str, Any]:

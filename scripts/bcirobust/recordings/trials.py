@@ -136,7 +136,7 @@ class Recorded:
 
 
 def shared_fields(
-    selection: "Selection[Any]", classes: Sequence[str], subject: str, reading: Reading
+    selection: Selection[Any], classes: Sequence[str], subject: str, reading: Reading
 ) -> dict[str, Any]:
     """The fields of `Recorded` for the selected cuts, but for their signals."""
     cuts, first = selection.cuts, selection.cuts[0].run
@@ -156,7 +156,7 @@ def shared_fields(
     }
 
 
-def _tail(cut: "Cut", channels: Sequence[str]) -> FloatArray:
+def _tail(cut: Cut, channels: Sequence[str]) -> FloatArray:
     tail = np.full((len(channels), round(TAIL_SECONDS * cut.run.rate)), np.nan)
     _, end = cut.finite_between(channels, cut.start, cut.end + tail.shape[1])
     tail[:, : end - cut.end] = cut.signal(channels, cut.end, end)

@@ -108,7 +108,7 @@ class SpellerDecoder(Decoder[RecordedSpeller]):
         with nullcontext() if is_ours else blaming(self.name, "`decide`"):
             return speller.measures()
 
-    def _read(self, recordings: Iterable["Recording"], entry: DatasetEntry) -> RecordedSpeller:
+    def _read(self, recordings: Iterable[Recording], entry: DatasetEntry) -> RecordedSpeller:
         return self.front_end.read(recordings, entry, self.reading, bool(self.guard))
 
     def _predict(self, trials: RecordedSpeller) -> pd.DataFrame:

@@ -42,7 +42,7 @@ class SpellerFrontEnd(ABC):
 
     @abstractmethod
     def read(
-        self, recordings: Iterable["Recording"], entry: DatasetEntry, like: Reading, repairs: bool
+        self, recordings: Iterable[Recording], entry: DatasetEntry, like: Reading, repairs: bool
     ) -> Any:
         """All sound trials of new recordings. A decoder that `repairs` channels also gets
         others."""

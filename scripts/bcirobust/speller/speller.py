@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Any, Generic, Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -10,10 +10,11 @@ from torch import Tensor
 
 from bcirobust.arrays import IntArray
 from bcirobust.perturbations.facing import CPU, Facing, Outcome, within_band
-from bcirobust.speller.victim import Trials, Victim
+from bcirobust.speller.trials import SpellerTrials
+from bcirobust.speller.victim import Victim
 
 
-class Speller(Facing, Generic[Trials]):
+class Speller[Trials: SpellerTrials](Facing):
     trials: Trials
 
     def __init__(self, victim: Victim, trials: Trials, device: torch.device = CPU) -> None:
@@ -59,6 +60,6 @@ class Speller(Facing, Generic[Trials]):
 
     @abstractmethod
     def noise_controls(
-        self, crafting: "Speller[Trials]", spr_db: float, n_runs: int, rng: np.random.Generator
+        self, crafting: Speller[Trials], spr_db: float, n_runs: int, rng: np.random.Generator
     ) -> Iterator[tuple[str, list[Outcome]]]:
         """The paper's noise controls by name, at a budget set against the `crafting` trials."""

@@ -37,7 +37,7 @@ class Linearised(P300Speller):
 
     @staticmethod
     @torch.no_grad()
-    def of(speller: Any) -> "Linearised":
+    def of(speller: Any) -> Linearised:
         victim = speller.victim
         linear = Linearised(
             Lda(victim.mean_slope, bias=0.0, softening=victim.softening),
@@ -52,7 +52,7 @@ class Probed(SsvepSpeller):
     """Its gradients come from probes at the harmonics of the attacker's frequency."""
 
     @staticmethod
-    def of(speller: Any) -> "Probed":
+    def of(speller: Any) -> Probed:
         return Probed(speller.victim, speller.trials, speller.device)
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -13,8 +13,6 @@ from bcirobust.arrays import FloatArray
 from bcirobust.errors import InputError
 from bcirobust.speller.trials import SpellerTrials
 from bcirobust.storage import field_values
-
-Trials = TypeVar("Trials", bound=SpellerTrials)
 
 
 @dataclass(frozen=True)
@@ -131,7 +129,9 @@ def tensor(values: Any) -> Tensor:
     return torch.tensor(np.ascontiguousarray(values), dtype=torch.float32)
 
 
-def validation_splits(trials: Trials, n_splits: int) -> Iterator[tuple[Trials, Trials]]:
+def validation_splits[Trials: SpellerTrials](
+    trials: Trials, n_splits: int
+) -> Iterator[tuple[Trials, Trials]]:
     """Training and validation trials, the latter consecutive, starting with the last ones."""
     if len(trials) < 2:
         raise InputError("too few training characters to validate a defence or the detector on")

@@ -22,7 +22,7 @@ class Header:
     text: str
 
     @classmethod
-    def read(cls, path: str) -> "Header":
+    def read(cls, path: str) -> Header:
         with Path(path).open("rb") as file:
             length = int(file.readline().split(b"HeaderLen=")[1].split()[0])
             file.seek(0)

@@ -18,5 +18,5 @@ def _commit() -> str:
     command = ["git", "describe", "--always", "--exclude=*", "--dirty= with changes"]
     try:
         return subprocess.check_output(command, cwd=_WORKFLOW, text=True).strip()
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return ""

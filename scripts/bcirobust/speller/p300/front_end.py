@@ -85,7 +85,7 @@ class P300FrontEnd(SpellerFrontEnd):
         return FILTERS[self.filter](humless, self.band, self.rate).astype(np.float32)
 
     def read(
-        self, recordings: Iterable["Recording"], entry: DatasetEntry, like: Reading, repairs: bool
+        self, recordings: Iterable[Recording], entry: DatasetEntry, like: Reading, repairs: bool
     ) -> Any:
         from bcirobust.recordings.selection import Needs
         from bcirobust.speller.p300.prepare import read_for

@@ -71,7 +71,7 @@ class SsvepFrontEnd(SpellerFrontEnd):
         )
 
     def read(
-        self, recordings: Iterable["Recording"], entry: DatasetEntry, like: Reading, repairs: bool
+        self, recordings: Iterable[Recording], entry: DatasetEntry, like: Reading, repairs: bool
     ) -> Any:
         from bcirobust.recordings.selection import Needs
         from bcirobust.speller.ssvep.prepare import read_for
