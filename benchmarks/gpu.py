@@ -14,7 +14,7 @@ from studies import NEW_FEATURES_OFF, STUDY, snakemake
 
 _PEOPLE = {"paradigm": "imagery", "subjects": [1, 2, 3, 4, 5, 6], "n_trials": 576, "n_classes": 4}
 _LOSO = NEW_FEATURES_OFF["imagery"] | {"protocols": ["loso"], "explain": [], "calibrate": []}
-_CURVES = {"faults": [], "delays_ms": []}
+_CURVES: dict[str, Any] = {"faults": [], "delays_ms": []}
 _THREE_SEEDS = _LOSO | {"models": ["eegnet"], "seeds": [0, 1, 2]}
 # Each case's dataset and settings.
 CASES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {

@@ -2,6 +2,7 @@
 mistakes."""
 
 from functools import cache
+from zipfile import ZipFile
 
 import joblib
 import mne
@@ -260,12 +261,20 @@ def test_a_single_output_is_read_as_what_it_is_before_and_after_training(last, t
     decoder = br.fit(RelativePower(7, last), train, recipe_settings=brisk)
     assert decoder.classifier.gives_probabilities == (last is torch.sigmoid)
     net, signals = decoder.classifier.module, torch.as_tensor(decoder.inputs(test)[0])
-    torch.jit.trace(net, signals).save(tmp_path / "script.pt")
-    br.fit(None, train, trained=tmp_path / "script.pt").save(tmp_path / "frozen.pt")
+    torch.save(net, tmp_path / "whole.pt")
+    br.fit(None, train, trained=tmp_path / "whole.pt").save(tmp_path / "frozen.pt")
     frozen = br.load(tmp_path / "frozen.pt")
     owners = [test.classes[int(output > last(torch.zeros(())))] for output in net(signals)]
-    assert (frozen.name, frozen.predict(test).predicted.tolist()) == ("script", owners)
+    assert (frozen.name, frozen.predict(test).predicted.tolist()) == ("whole", owners)
     assert len(set(owners)) == 2
+
+
+def test_a_torchscript_file_is_refused_by_its_cause(tmp_path):
+    torch.save({}, path := tmp_path / "script.pt")
+    with ZipFile(path, "a") as archive:
+        archive.writestr("script/constants.pkl", b"")  # which marks it as TorchScript
+    with pytest.raises(br.InputError, match=r"script\.pt.*TorchScript archives are no longer"):
+        br.fit(None, trials("imagery")[0], trained=path)
 
 
 def test_arguments_may_hold_objects(tmp_path):

@@ -17,5 +17,5 @@ def at_chance(
     score: ArrayLike, n_trials: ArrayLike, chance: ArrayLike, level: float = ALPHA
 ) -> np.ndarray:
     """Whether guessing could well have scored as much (one-sided binomial test)."""
-    n_right = np.rint(np.multiply(score, n_trials))
+    n_right = np.rint(np.asarray(score) * np.asarray(n_trials))
     return bdtrc(n_right - 1, np.asarray(n_trials, int), chance) > level

@@ -13,18 +13,11 @@ from torch.nn.utils.parametrize import is_parametrized
 
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, torch.jit.ScriptModule):
-            return _script_module, (value.save_to_buffer(),)
         # torch refuses a layer with a constraint, as braindecode's have, since its class has no
         # name to import. cloudpickle stores such a class whole.
         if isinstance(value, nn.Module) and is_parametrized(value):
             return copyreg.__newobj__, (type(value),), vars(value)  # type: ignore[attr-defined]
         return super().reducer_override(value)
-
-
-def _script_module(archive: bytes) -> Any:
-    """Checkpoints name this function, so it stays where it is."""
-    return torch.jit.load(io.BytesIO(archive))
 
 
 def packed(value: Any) -> Tensor:

@@ -72,4 +72,5 @@ class Batches:
         lost = rng.random((n_trials, n_channels)).argsort()[:, : max(1, round(n_channels / 8))]
         noise = rng.choice([0, 2], (n_trials, 1, 1)) * rng.normal(size=(*lost.shape, n_samples))
         sizes = signals.std(dim=(1, 2), keepdim=True)
-        signals[np.arange(n_trials)[:, None], lost] = sizes * signals.new_tensor(noise)
+        rows = torch.arange(n_trials)[:, None]
+        signals[rows, torch.as_tensor(lost)] = sizes * signals.new_tensor(noise)

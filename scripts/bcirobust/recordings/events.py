@@ -128,8 +128,9 @@ def choose(file: str, offered: Sources, is_cue: IsCue, rate: float) -> Events:
 
 def _check_unrivalled(file: str, equals: Sequence[Events], rate: float) -> None:
     def agree(first: Events, second: Events) -> bool:
-        is_alike = np.array_equal(first.names, second.names)
-        return is_alike and np.abs(first.onsets - second.onsets).max() <= SAME_MOMENT_SECONDS * rate
+        return np.array_equal(first.names, second.names) and np.allclose(
+            first.onsets, second.onsets, rtol=0, atol=SAME_MOMENT_SECONDS * rate
+        )
 
     if not all(agree(equals[0], other) for other in equals):
         raise InputError(

@@ -23,7 +23,7 @@ def p300_seconds(n_flashes: int, interval: float, epoch: float) -> float:
 def signal_to_perturbation(signal_energy: ArrayLike, perturbation_energy: ArrayLike) -> FloatArray:
     """SPR in dB."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return 10 * np.log10(np.divide(signal_energy, perturbation_energy))
+        return 10 * np.log10(np.asarray(signal_energy) / np.asarray(perturbation_energy))
 
 
 def area_under_curve(logits: FloatArray, is_target: BoolArray) -> float:

@@ -33,7 +33,7 @@ def rate_of(times: FloatArray) -> float | None:
     is_regular = np.abs(steps) < 1
     if not steps[is_regular].sum():
         return None
-    is_regular[gaps(times, 1 / abs(steps[is_regular].mean())) - 1] = False
+    is_regular[gaps(times, 1 / abs(steps[is_regular].mean().item())) - 1] = False
     return float(1 / steps[is_regular].mean()) if steps[is_regular].sum() else None
 
 

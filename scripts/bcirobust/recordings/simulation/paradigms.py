@@ -69,7 +69,7 @@ def p300(subject: Subject) -> Iterator[Recording]:
         codes = np.concatenate([rng.permutation(12) for _ in range(person.options["n_repeats"])])
         onsets = interval * np.arange(len(codes))
         is_target = np.isin(codes, rng.integers(6, size=2) + np.array([0, 6]))
-        signals = person.at_rest(onsets[-1] + len(time))
+        signals = person.at_rest(int(onsets[-1]) + len(time))
         for onset, target in zip(onsets, is_target, strict=True):
             signals[:, onset : onset + len(time)] += (
                 visual + target * rng.gamma(4, 1 / 4) * attended

@@ -37,7 +37,7 @@ def crossing(curve: pd.Series, trials: pd.DataFrame, level: float) -> Crossing:
     if curves is None:
         return Crossing(spr, gap=weaker - stronger)
     sprs = [_unbounded(budgets, resampled, level) for resampled in curves]
-    low, high = np.quantile(sprs, [ALPHA / 2, 1 - ALPHA / 2], method="nearest")
+    low, high = np.quantile(sprs, [ALPHA / 2, 1 - ALPHA / 2], method="nearest").tolist()
     # Trials that all fall between the same two budgets do not tell where.
     if weaker - stronger > COARSE_DB or np.isclose(low, high):
         low, high = min(low, stronger), max(high, weaker)

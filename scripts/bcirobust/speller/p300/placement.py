@@ -36,7 +36,8 @@ def overlaps(
 
     An offset is where that flash's template would start within the epoch.
     """
-    n_flashes, step = trials.onsets.shape[1], max(1, np.diff(trials.onsets[np.unique(trial)]).min())
+    n_flashes = trials.onsets.shape[1]
+    step = max(1, int(np.diff(trials.onsets[np.unique(trial)]).min()))
     reach = np.arange(-((length + delay) // step), trials.epoch_samples // step + 1)
     neighbours = flash[:, None] + reach
     inside = np.clip(neighbours, 0, n_flashes - 1)

@@ -1,5 +1,6 @@
 """Which flashes make one character, where markers may be lost, stray or late."""
 
+from statistics import median_high
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ def by_character(
     """The indices of each character's flashes: between pauses, and at most `repeats` rounds."""
     blocks = between_pauses(onsets)
     pauses = np.diff(onsets)[[block[-1] for block in blocks[:-1]]]
-    usual_size = np.quantile([len(block) for block in blocks], 0.5, method="higher")
+    usual_size = median_high(len(block) for block in blocks)
     if len(pauses) and (repeats or 1) > 1 and usual_size <= n_groups:
         # Each round has a pause of its own, so only a longer one ends a character.
         is_long = np.diff(onsets) > 1.5 * np.median(pauses)

@@ -129,7 +129,8 @@ class P300Speller(Speller[P300Trials]):
         trials, outcomes = self.trials, []
         for repeats in trials.repeats:
             n_flashes, members = repeats * trials.n_codes, np.flatnonzero(trials.rounds >= repeats)
-            seen, is_target = logits[members, :, :n_flashes], trials.is_target[members, :n_flashes]
+            seen = logits[members.tolist(), :, :n_flashes]
+            is_target = trials.is_target[members, :n_flashes]
             # In float64, a vote of tiny probabilities survives its sum with a large one.
             typed = self.votes(seen.double(), trials.codes[members, None, :n_flashes]).argmax(-1)
             variants = seen.transpose(0, 1).cpu().numpy()
