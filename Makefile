@@ -2,8 +2,9 @@ PYTHON ?= python$(shell cat .python-version)
 CORES ?= all
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
+SCRIPTS := recipe faults black_box
 
-.PHONY: run test bench results lint
+.PHONY: run test bench results studies $(SCRIPTS) lint
 
 run: .venv/installed
 	$(BIN)/snakemake demo --cores $(CORES)
@@ -16,11 +17,14 @@ bench: .venv/installed
 
 # Everything in docs/results.md, from a folder `recordings` here.
 results: .venv/installed
-	$(BIN)/snakemake --cores $(CORES) --configfile benchmarks/results.yaml
-	$(MAKE) --jobs 2 --always-make results/recipe.txt results/faults.txt results/black_box.txt
+	mkdir -p results
+	$(MAKE) --jobs studies $(SCRIPTS)
 
-results/%.txt: benchmarks/%.py
-	PYTHONPATH=scripts $(BIN)/python $< recordings > $@
+studies:
+	$(BIN)/snakemake --cores $(CORES) --configfile benchmarks/results.yaml
+
+$(SCRIPTS):
+	OMP_NUM_THREADS=1 PYTHONPATH=scripts $(BIN)/python benchmarks/$@.py recordings > results/$@.txt
 
 lint: .venv/installed
 	$(BIN)/ruff check
