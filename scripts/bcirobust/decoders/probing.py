@@ -19,7 +19,8 @@ def access_to(classifier: Classifier, scores: Callable[[Tensor], Tensor], signal
     if isinstance(classifier, Estimator) and classifier.method == "predict":
         return LABELS
     signals = signals[:N_NUDGED]
-    nudges = NUDGE * torch.randn(signals.shape, generator=torch.Generator().manual_seed(0))
+    noise = torch.randn(signals.shape, generator=torch.Generator().manual_seed(0))
+    nudges = NUDGE * noise.to(signals.device)
     with torch.no_grad():
         first, again = _contrast(scores(signals)), _contrast(scores(signals))
         change = _contrast(scores(signals + nudges)) - _contrast(scores(signals - nudges))
@@ -40,4 +41,6 @@ def access_to(classifier: Classifier, scores: Callable[[Tensor], Tensor], signal
 
 def _contrast(scores: Tensor) -> Tensor:
     """One number for each signal that depends on all of its scores."""
-    return scores if scores.ndim == 1 else scores @ torch.linspace(-1, 1, scores.shape[1])
+    if scores.ndim == 1:
+        return scores
+    return scores @ torch.linspace(-1, 1, scores.shape[1], device=scores.device)
