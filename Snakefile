@@ -32,6 +32,7 @@ rule all:
 
 onstart:
     preload_libraries()
+    lift_the_idle_rate_limit()
     tidy_the_console()
 
 

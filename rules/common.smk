@@ -90,6 +90,14 @@ def preload_libraries():
         preloading.start(job.rule.name for job in workflow.dag.needrun_jobs() if job.is_script)
 
 
+def lift_the_idle_rate_limit():
+    """Under a limit, each finished job leaves a timer that has Snakemake choose among all waiting
+    jobs every second. No local run starts the default 100 jobs a second."""
+    limit = workflow.scheduler.job_rate_limiter
+    if workflow.local_exec and limit and limit.max_jobs >= 100 * limit.timespan:
+        workflow.scheduler.job_rate_limiter = None
+
+
 def tidy_the_console():
     asked = workflow.output_settings
     if not (asked.verbose or asked.printshellcmds or asked.quiet):

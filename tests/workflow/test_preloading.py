@@ -1,8 +1,9 @@
 """Jobs that start as forks of one process behave as those that start afresh."""
 
 import pandas as pd
+import pytest
 
-from support import snakemake, write_config
+from support import ROOT, snakemake, write_config
 
 LAB = """
 import os, signal, sys
@@ -39,6 +40,17 @@ def test_a_decoder_with_workers_of_its_own_gives_the_same_table_either_way(tmp_p
         assert ("localrule predict:" in output) == (not preload)
         tables[(folder / "start").read_text().strip()] = pd.read_parquet(folder / TABLE)
     pd.testing.assert_frame_equal(tables["fork"], tables["afresh"])
+
+
+@pytest.mark.parametrize("options", [[], ["--max-jobs-per-timespan", "5/1s"]])
+def test_a_local_run_has_a_rate_limit_only_if_it_asks_for_one(options, tmp_path):
+    configure(tmp_path, "parallel")
+    says = "print('limited:', bool(workflow.scheduler.job_rate_limiter))"
+    (tmp_path / "Snakefile").write_text(f"include: '{ROOT}/Snakefile'\nonsuccess:\n    {says}\n")
+    output = snakemake(
+        tmp_path, "results/mine/work/d/1/imagery/trials.npz", *options, workflow=tmp_path
+    )
+    assert f"limited: {bool(options)}" in output
 
 
 def test_a_job_that_is_killed_fails_and_leaves_no_result(tmp_path):
