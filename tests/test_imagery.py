@@ -1,5 +1,6 @@
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -211,13 +212,24 @@ def test_augmented_trials_keep_their_class_and_person():
         np.arange(len(trials)),
         np.where(trials.labels, trials.channels.index("C3"), trials.channels.index("C4")),
     ] = trials.subjects.astype(int)[:, None]
-    signals, labels = next(
-        Batches(replace(trials, signals=marks), 64, recipe(recombine=1, stretch=0), CPU).stream(0)
-    )
+    batches = Batches(replace(trials, signals=marks), 16, recipe(recombine=1, stretch=0), CPU)
+    signals, labels = map(torch.cat, zip(*islice(batches.stream(0), 60), strict=True))
     assert [trials.channels[i] for i in signals.abs().sum(2).argmax(1)] == [
         ("C4", "C3")[label] for label in labels
     ]
     assert (signals.std(dim=2) == 0).all()
+
+
+def test_each_epoch_has_each_trial_once_and_a_stretched_batch_keeps_its_order():
+    trials = everyone()
+    numbers = np.arange(len(trials))
+    marks = (numbers[:, None, None] + 0 * trials.signals).astype(np.float32)
+    only_stretch = recipe(recombine=0, mirror=False, flip=False)
+    batches = Batches(replace(trials, signals=marks), len(trials) // 8, only_stretch, CPU)
+    signals, labels = map(torch.cat, zip(*islice(batches.stream(0), 24), strict=True))
+    drawn = signals[:, 0, 100].round().int().numpy()
+    assert (np.sort(drawn.reshape(3, -1)) == numbers).all()
+    assert (labels.numpy() == trials.labels[drawn]).all()
 
 
 def test_stretching_moves_a_rhythm_by_up_to_its_share_and_keeps_its_power():

@@ -1,12 +1,13 @@
 """Endless augmented batches, drawn on the device that holds the trials."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import batched, pairwise
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from bcirobust.arrays import IntArray
 from bcirobust.imagery.mirror import mirror
 from bcirobust.imagery.stretch import players
 from bcirobust.imagery.trials import NormalisedTrials
@@ -16,6 +17,8 @@ Batch = tuple[Tensor, Tensor]
 
 N_SEGMENTS = 8
 SPEEDS_PER_BATCH = 4
+VALUES_AT_ONCE = 2**20
+"""Small batches are augmented together, since each step costs more to start than to do."""
 
 
 class Batches:
@@ -36,34 +39,51 @@ class Batches:
 
     def stream(self, seed: int) -> Iterator[Batch]:
         rng = np.random.default_rng(seed)
+        n_batches = max(1, VALUES_AT_ONCE // (self.size * self.signals[0].numel()))
+        for chosen in batched(self._shuffled(rng), n_batches, strict=True):
+            yield from zip(*self._augmented(np.array(chosen), rng), strict=True)
+
+    def _shuffled(self, rng: np.random.Generator) -> Iterator[IntArray]:
+        """Each batch's trials, epoch after epoch."""
         while True:
             order = rng.permutation(len(self.labels))[: self.per_epoch * self.size]
-            for chosen in order.reshape(self.per_epoch, self.size):
-                yield self._augmented(chosen, rng)
+            yield from order.reshape(self.per_epoch, self.size)
 
-    def _augmented(self, chosen: np.ndarray, rng: np.random.Generator) -> Batch:
+    def _augmented(self, chosen: IntArray, rng: np.random.Generator) -> Batch:
+        """Several batches: `chosen` is (batches, trials). Each is shuffled, so any fixed rows are
+        a random share of it."""
         signals, labels = self.signals[chosen], self.labels[chosen]
-        # The batch is shuffled, so its first rows are a random share of it.
         if n_rebuilt := round(self._recipe.recombine * self.size):
-            groups = self._groups[chosen[:n_rebuilt]]
-            firsts = (self._counts.cumsum() - self._counts)[groups]
-            edges = np.linspace(0, signals.shape[2], N_SEGMENTS + 1).astype(int)
-            for start, end in pairwise(edges):
-                donors = self._by_group[firsts + rng.integers(self._counts[groups])]
-                signals[:n_rebuilt, :, start:end] = self.signals[donors, :, start:end]
+            self._recombine(signals[:, :n_rebuilt], self._groups[chosen[:, :n_rebuilt]], rng)
         if self._mirror:
             channels, classes = self._mirror
-            signals[::2] = signals[::2, channels]
-            labels[::2] = labels.new_tensor(classes)[labels[::2]]
+            signals[:, ::2] = signals[:, ::2, channels]
+            labels[:, ::2] = labels.new_tensor(classes)[labels[:, ::2]]
         if self._recipe.flip:  # a rhythm's power does not depend on its sign
-            signals *= signals.new_tensor(rng.choice([-1, 1], (self.size, 1, 1)))
+            signals *= signals.new_tensor(rng.choice([-1, 1], (*chosen.shape, 1, 1)))
         if self._recipe.stretch:  # people's rhythms differ in frequency
-            speeds = rng.integers(len(self._players), size=SPEEDS_PER_BATCH)
-            parts = zip(signals.tensor_split(SPEEDS_PER_BATCH), speeds, strict=True)
-            signals = torch.cat([self._players[speed](part) for part, speed in parts])
+            self._stretch(signals, rng)
         if n_faulty := round(self._recipe.lose_channels * self.size):
-            self._lose_channels(signals[-n_faulty:], rng)
+            for batch in signals:
+                self._lose_channels(batch[-n_faulty:], rng)
         return signals, labels
+
+    def _recombine(self, signals: Tensor, groups: IntArray, rng: np.random.Generator) -> None:
+        """In place: each segment comes from some trial of the same person and class."""
+        firsts = (self._counts.cumsum() - self._counts)[groups]
+        edges = np.linspace(0, signals.shape[-1], N_SEGMENTS + 1).astype(int)
+        for start, end in pairwise(edges):
+            donors = self._by_group[firsts + rng.integers(self._counts[groups])]
+            signals[..., start:end] = self.signals[..., start:end][donors]
+
+    def _stretch(self, signals: Tensor, rng: np.random.Generator) -> None:
+        """In place. The trials in each part of a batch share a speed."""
+        by_part = rng.integers(len(self._players), size=(len(signals), SPEEDS_PER_BATCH))
+        speeds = by_part[:, np.arange(self.size) * SPEEDS_PER_BATCH // self.size].ravel()
+        trials = signals.view(len(speeds), *signals.shape[2:])
+        for speed in np.unique(speeds):
+            rows = torch.as_tensor(np.flatnonzero(speeds == speed), device=trials.device)
+            trials.index_copy_(0, rows, self._players[speed](trials.index_select(0, rows)))
 
     @staticmethod
     def _lose_channels(signals: Tensor, rng: np.random.Generator) -> None:
