@@ -8,6 +8,8 @@ from torch.nn import functional as F
 from bcirobust.networks import layers
 from bcirobust.networks.architecture import Architecture
 
+FEW_SAMPLES = 16
+
 
 def forward(net: Any, signals: Tensor) -> Tensor:
     """(batch, channels, time) to class logits, averaged over crops."""
@@ -17,10 +19,18 @@ def forward(net: Any, signals: Tensor) -> Tensor:
         drop, conv, norm, pool = (
             getattr(net, f"{name}_{block}") for name in ("drop", "conv", "bnorm", "pool")
         )
-        dilation = (1, layers.along_time(conv.dilation))
-        maps = F.conv2d(layers.dropout(drop, maps), conv.weight.mT, dilation=dilation)
-        maps = _pool_and_activate(pool, norm(maps))
+        maps = _pool_and_activate(pool, norm(_convolved(conv, layers.dropout(drop, maps))))
     return layers.mean_over_crops(net.final_layer.conv_classifier, maps)
+
+
+def _convolved(conv: Any, maps: Tensor) -> Tensor:
+    """A convolution is fast along a long last axis, so a few samples swap places with the batch."""
+    dilation = layers.along_time(conv.dilation)
+    if maps.shape[-1] > FEW_SAMPLES:
+        return F.conv2d(maps, conv.weight.mT, dilation=(1, dilation))
+    upright = maps.permute(2, 3, 0, 1).contiguous().permute(0, 3, 1, 2)
+    convolved = F.conv2d(upright, conv.weight, dilation=(dilation, 1))
+    return convolved.permute(3, 0, 2, 1).contiguous().permute(0, 3, 1, 2)
 
 
 def _pool_and_activate(pool: nn.MaxPool2d, maps: Tensor) -> Tensor:

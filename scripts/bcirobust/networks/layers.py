@@ -74,7 +74,7 @@ class _Elu(torch.autograd.Function):
 
     @staticmethod
     def forward(maps: Tensor) -> tuple[Tensor, Tensor]:
-        slope = maps.clamp_max(0).mul_(math.log2(math.e)).exp2_()
+        slope = _exp_in_place(maps.clamp_max(0))
         return (slope - 1).clamp_min_(maps), slope
 
     @staticmethod
@@ -86,6 +86,46 @@ class _Elu(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> Tensor:
         return gradients[0] * ctx.saved_tensors[0]
+
+
+def _exp_in_place(values: Tensor) -> Tensor:
+    return values.mul_(math.log2(math.e)).exp2_()
+
+
+def pooled_elu(rows: Tensor, size: int) -> Tensor:
+    """The means of ELU over each `size` of the rows (time, signals), without forming the ELU."""
+    return _PooledElu.apply(rows, size)[0]
+
+
+class _PooledElu(torch.autograd.Function):
+    """ELU is `x - n + exp(n) - 1` with `n = min(x, 0)`, and a mean takes these one by one."""
+
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(rows: Tensor, size: int) -> tuple[Tensor, Tensor]:
+        box = rows.new_full((len(rows) // size, 1, size), 1 / size)
+        negative = rows.clamp_max(0)
+        means = box @ _in_groups(rows, size) - box @ _in_groups(negative, size)
+        slope = _exp_in_place(negative)
+        return means.add_(box @ _in_groups(slope, size)).sub_(1).flatten(1), slope
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Tensor, int], output: tuple[Tensor, Tensor]) -> None:
+        _Elu.setup_context(ctx, inputs, output)
+        ctx.size = inputs[1]
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        (slope,), by_means = ctx.saved_tensors, gradients[0]
+        _in_groups(slope, ctx.size).mul_(by_means[:, None] / ctx.size)
+        slope[ctx.size * len(by_means) :] = 0
+        return slope, None
+
+
+def _in_groups(rows: Tensor, size: int) -> Tensor:
+    """A view (groups, size, signals) that leaves out the rows at the end which fill no group."""
+    return rows[: len(rows) // size * size].unflatten(0, (-1, size))
 
 
 def average_pool(maps: Tensor, size: int, stride: int) -> Tensor:
