@@ -140,3 +140,13 @@ def test_stacked_networks_learn_as_each_would_alone(model, n_seeds):
             stacked.state_dict().values(), single.state_dict().values(), strict=True
         ):
             np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_each_class_gets_its_gradient_from_one_forward_pass(model):
+    network, signals = build(model, "tuned")
+    network, signals = network.double().eval(), signals[:2].double()
+    _, pull_back = torch.func.vjp(network, signals)
+    expected = torch.autograd.functional.jacobian(lambda x: network.stock(x).sum(0), signals)
+    for weights, gradient in zip(torch.eye(3).double(), expected, strict=True):
+        torch.testing.assert_close(pull_back(weights.expand(2, 3))[0], gradient)

@@ -105,27 +105,26 @@ class _PooledElu(torch.autograd.Function):
     @staticmethod
     def forward(rows: Tensor, size: int) -> tuple[Tensor, Tensor]:
         box = rows.new_full((len(rows) // size, 1, size), 1 / size)
-        negative = rows.clamp_max(0)
-        means = box @ _in_groups(rows, size) - box @ _in_groups(negative, size)
+        to_whole_groups = rows.new_zeros(-len(rows) % size, rows.shape[1])
+        negative = torch.cat([rows, to_whole_groups]).clamp_max_(0)
+
+        def means(values: Tensor) -> Tensor:
+            return (box @ values[: size * len(box)].unflatten(0, (-1, size))).flatten(1)
+
+        of_positive = means(rows) - means(negative)
         slope = _exp_in_place(negative)
-        return means.add_(box @ _in_groups(slope, size)).sub_(1).flatten(1), slope
+        return of_positive + means(slope) - 1, slope
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Tensor, int], output: tuple[Tensor, Tensor]) -> None:
         _Elu.setup_context(ctx, inputs, output)
-        ctx.size = inputs[1]
+        ctx.time, ctx.size = len(inputs[0]), inputs[1]
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        (slope,), by_means = ctx.saved_tensors, gradients[0]
-        _in_groups(slope, ctx.size).mul_(by_means[:, None] / ctx.size)
-        slope[ctx.size * len(by_means) :] = 0
-        return slope, None
-
-
-def _in_groups(rows: Tensor, size: int) -> Tensor:
-    """A view (groups, size, signals) that leaves out the rows at the end which fill no group."""
-    return rows[: len(rows) // size * size].unflatten(0, (-1, size))
+        groups, by_means = ctx.saved_tensors[0].unflatten(0, (-1, ctx.size)), gradients[0]
+        by_groups = F.pad(by_means / ctx.size, (0, 0, 0, len(groups) - len(by_means)))
+        return (groups * by_groups[:, None]).flatten(0, 1)[: ctx.time], None
 
 
 def average_pool(maps: Tensor, size: int, stride: int) -> Tensor:
