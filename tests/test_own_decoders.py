@@ -15,6 +15,7 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from torch import nn
 
 import bcirobust as br
@@ -275,6 +276,20 @@ def test_a_torchscript_file_is_refused_by_its_cause(tmp_path):
         archive.writestr("script/constants.pkl", b"")  # which marks it as TorchScript
     with pytest.raises(br.InputError, match=r"script\.pt.*TorchScript archives are no longer"):
         br.fit(None, trials("imagery")[0], trained=path)
+
+
+def test_code_that_another_python_stored_is_refused_before_it_runs(tmp_path, monkeypatch):
+    train, test = trials("imagery")
+    decoder = br.fit(
+        make_pipeline(FunctionTransformer(lambda x: x.var(2)), LogisticRegression()), train
+    )
+    decoder.save(lambdas := tmp_path / "lambda.pt")
+    br.fit(csp_lda, train).save(imported := tmp_path / "imported.pt")
+    assert br.load(lambdas).predict(test).equals(decoder.predict(test))
+    monkeypatch.setattr("bcirobust.decoders.pickles.PYTHON", "4.0")
+    with pytest.raises(br.InputError, match=r"code for Python 3\.\d+, and this is 4\.0"):
+        br.load(lambdas)
+    assert len(br.load(imported).predict(test)) == len(test)
 
 
 def test_arguments_may_hold_objects(tmp_path):
