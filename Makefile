@@ -15,15 +15,15 @@ test: .venv/installed
 bench: .venv/installed
 	PYTHONPATH=$(CURDIR)/scripts $(BIN)/python benchmarks/run.py $(GROUPS)
 
-# Everything in docs/results.md, from a folder `recordings` here.
+# Everything in docs/results.md, from a folder `recordings` here. Each script takes a core of its own.
 results: .venv/installed
-	mkdir -p results
 	$(MAKE) --jobs studies $(SCRIPTS)
 
-studies:
+studies: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) --configfile benchmarks/results.yaml
 
-$(SCRIPTS):
+$(SCRIPTS): .venv/installed
+	mkdir -p results
 	OMP_NUM_THREADS=1 PYTHONPATH=scripts $(BIN)/python benchmarks/$@.py recordings > results/$@.txt
 
 lint: .venv/installed

@@ -36,7 +36,8 @@ class Blueprint:
         return self.architecture.class_name if self.architecture else self.model
 
     def build(self, **overrides: Any) -> Any:
-        import braindecode.models  # which takes seconds
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # its own, from MNE
+            import braindecode.models  # which takes seconds
 
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             module = getattr(braindecode.models, self.class_name)(**self.arguments | overrides)
