@@ -61,13 +61,8 @@ def _by_sample(norm: Callable[[Tensor], Tensor], maps: Tensor) -> Tensor:
 
 def _activate_and_pool(pool: nn.AvgPool2d, drop: nn.Dropout, maps: Tensor) -> Tensor:
     size, stride = layers.along_time(pool.kernel_size), layers.along_time(pool.stride)
-    _, n_maps, time, batch = maps.shape
-    if size == stride:
-        means = layers.pooled_elu(_maps_last(maps).reshape(time, -1), size)
-        pooled = _maps_first(means.view(1, -1, batch, n_maps))
-    else:
-        box = maps.new_full((n_maps, 1, size, 1), 1 / size)
-        pooled = F.conv2d(layers.elu(maps), box, stride=(stride, 1), groups=n_maps)
+    box = maps.new_full((maps.shape[1], 1, size, 1), 1 / size)
+    pooled = F.conv2d(layers.elu(maps), box, stride=(stride, 1), groups=len(box))
     return _upright(layers.dropout(drop, _by_trial(pooled)))
 
 

@@ -74,7 +74,7 @@ class _Elu(torch.autograd.Function):
 
     @staticmethod
     def forward(maps: Tensor) -> tuple[Tensor, Tensor]:
-        slope = _exp_in_place(maps.clamp_max(0))
+        slope = maps.clamp_max(0).mul_(math.log2(math.e)).exp2_()
         return (slope - 1).clamp_min_(maps), slope
 
     @staticmethod
@@ -86,45 +86,6 @@ class _Elu(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> Tensor:
         return gradients[0] * ctx.saved_tensors[0]
-
-
-def _exp_in_place(values: Tensor) -> Tensor:
-    return values.mul_(math.log2(math.e)).exp2_()
-
-
-def pooled_elu(rows: Tensor, size: int) -> Tensor:
-    """The means of ELU over each `size` of the rows (time, signals), without forming the ELU."""
-    return _PooledElu.apply(rows, size)[0]
-
-
-class _PooledElu(torch.autograd.Function):
-    """ELU is `x - n + exp(n) - 1` with `n = min(x, 0)`, and a mean takes these one by one."""
-
-    generate_vmap_rule = True
-
-    @staticmethod
-    def forward(rows: Tensor, size: int) -> tuple[Tensor, Tensor]:
-        box = rows.new_full((len(rows) // size, 1, size), 1 / size)
-        to_whole_groups = rows.new_zeros(-len(rows) % size, rows.shape[1])
-        negative = torch.cat([rows, to_whole_groups]).clamp_max_(0)
-
-        def means(values: Tensor) -> Tensor:
-            return (box @ values[: size * len(box)].unflatten(0, (-1, size))).flatten(1)
-
-        of_positive = means(rows) - means(negative)
-        slope = _exp_in_place(negative)
-        return of_positive + means(slope) - 1, slope
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Tensor, int], output: tuple[Tensor, Tensor]) -> None:
-        _Elu.setup_context(ctx, inputs, output)
-        ctx.time, ctx.size = len(inputs[0]), inputs[1]
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        groups, by_means = ctx.saved_tensors[0].unflatten(0, (-1, ctx.size)), gradients[0]
-        by_groups = F.pad(by_means / ctx.size, (0, 0, 0, len(groups) - len(by_means)))
-        return (groups * by_groups[:, None]).flatten(0, 1)[: ctx.time], None
 
 
 def average_pool(maps: Tensor, size: int, stride: int) -> Tensor:
