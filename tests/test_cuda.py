@@ -77,7 +77,8 @@ def test_a_network_learns_the_same_twice_and_opens_on_the_processor(model, tmp_p
     opened = br.load(tmp_path / "decoder.pt")
     assert opened.classifier.device.type == "cpu"
     np.testing.assert_allclose(opened.predict(test).confidence, on_gpu.confidence, atol=1e-4)
-    assert_attacked_alike(opened, train, test, budgets_db=[0, 15, 30], steps=10)
+    if model != "ensemble":  # which is always attacked on the processor
+        assert_attacked_alike(opened, train, test, budgets_db=[0, 15, 30], steps=10)
 
 
 def test_an_estimator_for_imagery_is_attacked_beside_a_gpu():

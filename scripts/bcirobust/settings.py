@@ -293,7 +293,7 @@ class Settings(Section):
     cache: Text = "data"
     """The folder for downloads. Projects may share it; no Snakemake option deletes from it."""
     device: Device = "auto"
-    """`auto` (CUDA where a job can use it), `cpu` or `cuda`."""
+    """`auto` (CUDA where a job can use it, but for P300), `cpu` or `cuda`."""
     seed: Whole = 0
     """For the spellers' noise, attacks and networks."""
     preload: bool = True

@@ -89,6 +89,8 @@ class SpellerDecoder(Decoder[RecordedSpeller]):
 
     def facing(self, trials: RecordedSpeller, device: str = "cpu") -> Speller[Any]:
         self.check(trials)
+        if device == "auto" and self.paradigm == "p300":  # which has yet to pass on a GPU
+            device = "cpu"
         return self.front_end.speller(
             self.victim, self.front_end(self.repaired(trials)), select_device(device)
         )

@@ -26,6 +26,7 @@ from pathlib import Path
 
 ADDRESS = "BCIROBUST_PRELOADED"
 FEWEST_JOBS = 4
+GPU_DRIVER = Path("/dev/nvidiactl")
 _ALWAYS = (
     *("torch", "pandas", "pyarrow.parquet", "scipy.signal", "scipy.stats", "mne.io"),
     *("sklearn.linear_model", "pyriemann", "matplotlib.figure", "matplotlib.backends.backend_pdf"),
@@ -48,15 +49,20 @@ def start(rules: Iterable[str]) -> None:
             Path(folder).rmdir()
             return
         listener.listen()
-        modules = _ALWAYS + _FOR_NETWORKS * bool(_NETWORK_RULES.intersection(rules))
         server = subprocess.Popen(
-            [sys.executable, "-P", __file__, str(listener.fileno()), *modules],
+            [sys.executable, "-P", __file__, str(listener.fileno()), *modules_for(rules)],
             pass_fds=[listener.fileno()],
             env=os.environ | {f"{name}_NUM_THREADS": "1" for name in _THREADS} | job_environment(),
         )
     os.environ[ADDRESS] = address
     for step in (lambda: shutil.rmtree(folder, ignore_errors=True), server.wait, server.terminate):
         atexit.register(step)
+
+
+def modules_for(rules: Iterable[str]) -> tuple[str, ...]:
+    """Once an import has touched a GPU no fork can, so beside one the networks load their own."""
+    is_for_networks = _NETWORK_RULES.intersection(rules) and not GPU_DRIVER.exists()
+    return _ALWAYS + _FOR_NETWORKS if is_for_networks else _ALWAYS
 
 
 def job_environment() -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -115,11 +115,11 @@ class P300Speller(Speller[P300Trials]):
 
         `logits` and `codes` are (..., flashes), in whole rounds.
         """
-        lit, n_rounds = self.trials.lit, logits.shape[-1] / self.trials.n_codes
-        groups = torch.as_tensor(codes, device=self.device).expand_as(logits)
-        sums = logits.new_zeros(*logits.shape[:-1], len(lit)).scatter_add(
-            -1, groups, logits.sigmoid()
-        )
+        lit, n_rounds = self.trials.lit, logits.shape[-1] // self.trials.n_codes
+        order = torch.as_tensor(np.argsort(codes, stable=True), device=self.device)
+        by_code = logits.sigmoid().gather(-1, order.expand_as(logits)).unflatten(-1, (-1, n_rounds))
+        # Round by round, since a GPU would add scattered values in any order.
+        sums = reduce(torch.add, by_code.unbind(-1))
         return sums @ logits.new_tensor(lit / lit.sum(axis=0) / n_rounds)
 
     def _outcomes(
