@@ -28,6 +28,11 @@ studies:
     p300: {attacks: [paper, jitter, evasive], epsilon: 1, budgets_db: [18, 24, 30], transfer: false}
     ssvep: {attacks: [paper, jitter, evasive, sinusoid], spr_db: 20, budgets_db: [14, 20], transfer: false}
 
+  causal:
+    datasets:
+      bci2_iib: {source: bci2_iib, path: recordings/bci2_iib}
+    p300: {filter: causal, attacks: [paper], budgets_db: [], delays_ms: []}
+
   thesis:
     datasets: &graz
       graz_2b:
@@ -59,6 +64,10 @@ studies:
       <<: [*scores_only, *no_floor]
       models: [eegnet]
       recipes: [tuned, balanced, no_alignment, no_recombination, no_mirror, no_stretch]
+
+  with_faults:
+    datasets: *graz
+    imagery: {<<: *scores_only, models: [eegnet], recipes: [tuned, with_faults], faults: [flat, loose]}
 
   eegmmidb:
     datasets: &eegmmidb
