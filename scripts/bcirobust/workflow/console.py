@@ -14,7 +14,7 @@ _EFFORT = {"curve": 10, "calibrate": 25, "controls": 30, "curve_imagery": 8, "tr
 _EFFORT |= {"stress_imagery": 6, "transfer": 6, "craft": 3, "explain": 3, "figure": 1}
 """A rough guess of each rule's time, relative to the others."""
 _ROUTINE = {"job_info", "group_info", "job_started", "job_finished", "progress"}
-_CHATTER = ("Select jobs", "Waiting for more resources")
+_CHATTER = ("Select jobs", "Waiting for more resources", "Activating conda environment")
 
 
 class Progress(logging.Filter):
